@@ -26,21 +26,27 @@ class FolderStore(Store):
             (self.root / PARTIAL).mkdir(exist_ok=True)
 
     def put(self, key: Key, pieces: Sequence[Bytes], *, durable: bool = False) -> None:
-        path, partial = self.root / checked(key), self.root / PARTIAL / os.urandom(16).hex()
+        path = Path(f"{self.location}/{checked(key)}")
         with self._explained():
-            if not (path.parent.is_dir() and partial.parent.is_dir()):
+            try:
+                self._write(path, pieces, durable)
+            except FileNotFoundError:
                 self.prepare()
                 path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with partial.open("wb") as file:
-                    file.writelines(pieces)
-                    if durable:
-                        file.flush()
-                        os.fsync(file.fileno())
-                partial.replace(path)
-            except BaseException:
-                partial.unlink(missing_ok=True)
-                raise
+                self._write(path, pieces, durable)
+
+    def _write(self, path: Path, pieces: Sequence[Bytes], durable: bool) -> None:
+        partial = Path(f"{self.location}/{PARTIAL}/{os.urandom(16).hex()}")
+        try:
+            with partial.open("wb") as file:
+                file.writelines(pieces)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
 
     def get(self, key: Key, limit: int | None = None) -> memoryview:
         with self._explained():

@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import threading
+import time
 import traceback
 from queue import SimpleQueue
 from typing import Any, TextIO
@@ -16,8 +17,8 @@ from storage.errors import LostError, StoreError, UnreachableError
 from storage.keys import digest
 from storage.location import open_store
 from storage.store import Credentials, Store
-from tasks.task import FatalTaskError, Task, listeners, sign_of_life
-from workers.engine import Report
+from tasks.task import FatalTaskError, Task, listeners
+from workers.engine import QUIET_SECONDS, Report
 
 
 def execute(order: dict[str, Any], store: Store) -> Report:
@@ -54,14 +55,22 @@ def main() -> None:
     orders, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # the pipes are ours alone, and what a task prints goes to the log
     os.dup2(2, 1)
-    listeners.append(lambda: print(file=answers, flush=True))
+    told = 0.0
+
+    def tell() -> None:
+        nonlocal told
+        if time.monotonic() - told > QUIET_SECONDS:
+            told = time.monotonic()
+            print(file=answers, flush=True)
+
+    listeners.append(tell)
     lines: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=_listen, args=[orders, lines], daemon=True).start()
     settings = json.loads(lines.get())
     store = open_store(settings["store"], Credentials(**settings["credentials"]))
     while True:
         order = json.loads(lines.get())
-        sign_of_life()
+        print(file=answers, flush=True)
         print(json.dumps(execute(order, store)), file=answers, flush=True)
         gc.collect(0)
 

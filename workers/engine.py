@@ -8,6 +8,8 @@ from storage.keys import digest
 if TYPE_CHECKING:
     from tasks.task import Task
 
+QUIET_SECONDS = 0.5  # signs of life that follow closer than this are not passed on, so a time limit is that much longer
+
 Result: TypeAlias = Literal[
     "done",
     "crashed",  # it raised, hung, or died with its process: perhaps the task's own fault

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import IO, Any, cast
 
-from workers.engine import Report, Result
+from workers.engine import QUIET_SECONDS, Report, Result
 from workers.settings import Settings
 
 _THREAD_LIMITS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
@@ -46,7 +46,7 @@ class Slot:
             return Report(order["ticket"], "refused", f"a worker cannot start a process: {error}")
         _tell(process, order)
         began, hung = False, threading.Event()
-        while (line := _listen(process, order["seconds"], hung)).isspace():
+        while (line := _listen(process, order["seconds"] + QUIET_SECONDS, hung)).isspace():
             began = True
         if line.endswith(b"\n"):
             return Report(*json.loads(line))
