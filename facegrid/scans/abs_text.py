@@ -25,6 +25,8 @@ _ROOM_FOR_DIGITS = u64(0x7676_7676_7676_7676)  # added to a byte over 9, this se
 _NO_POWER = 300
 _POWERS = 10.0 ** np.arange(-_NO_POWER, _NO_POWER + 1)
 _MISSING_TEXT = np.frombuffer(f"{MISSING_MARK:f} ".encode(), np.uint8)
+_MARK_START, _MARK_END = (part.view("<u8")[0] for part in (_MISSING_TEXT[:8], _MISSING_TEXT[-8:]))
+_MARK_LENGTH = u64(len(_MISSING_TEXT))
 
 
 @kernel
@@ -58,13 +60,19 @@ def read_coordinates(
     while at < stop and k < count:
         if text[at] <= _SPACE:
             at += _ONE
-        elif not measured[k]:
-            at, k = _skip_missing(text, words, at, stop, measured, k)
-        else:
-            before = k
+            continue
+        before = k
+        if measured[k]:
             at, k = _read_alike(text, words, at, stop, measured, out, k)
-            if k > before:
-                continue
+        else:
+            at, k = _skip_marks(words, at, stop, measured, k)
+        if k > before:
+            continue
+        if not measured[k]:  # whatever it says
+            while text[at] > _SPACE:
+                at += _ONE
+            k += _ONE
+        else:
             value, after = _any_number(text, at)
             if text[after] > _SPACE:
                 return at, k, False
@@ -101,8 +109,11 @@ def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, 
     tail_room = _ROOM_FOR_DIGITS + (u64(9) << _LAST)
     sign = -1.0 if negative else 1.0
     head_weight, tail_weight = sign / 10, sign * _POWERS[u64(_NO_POWER) - tail]
-    limit = min(u64(len(measured)), k + (stop - at) // (head + tail))
-    while k < limit and measured[k]:
+    while at < stop and k < u64(len(measured)):
+        if not measured[k]:
+            at, k = _skip_marks(words, at, stop, measured, k)
+            if not (at < stop and k < u64(len(measured)) and measured[k]):
+                break
         whole, part = words[at] << head_shift ^ head_zero, words[at + head] << tail_shift ^ tail_zero
         if (whole | whole + head_room | part | part + tail_room) & _HIGH_BITS:
             break
@@ -112,19 +123,12 @@ def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, 
 
 
 @kernel
-def _skip_missing(text: Array, words: Array, at: u64, stop: u64, measured: Array, k: u64) -> tuple[u64, u64]:
-    """Pass over one token, whatever it says, and over its copies for as long as points are missing."""
-    length = _ONE
-    while text[at + length - _ONE] > _SPACE:
-        length += _ONE
-    if length > u64(16):
-        return at + length, k + _ONE
-    tail = max(length, _EIGHT) - _EIGHT
-    mask = _ALL_BITS >> (_EIGHT * (_EIGHT - min(length, _EIGHT)))
-    first, last = words[at], words[at + tail]
-    limit = min(u64(len(measured)), k + (stop - at) // length)
-    while k < limit and not measured[k] and not ((words[at] ^ first) | (words[at + tail] ^ last)) & mask:
-        at, k = at + length, k + _ONE
+def _skip_marks(words: Array, at: u64, stop: u64, measured: Array, k: u64) -> tuple[u64, u64]:
+    """Pass over missing points, for as long as they have FRGC's mark."""
+    while at < stop and k < u64(len(measured)) and not measured[k]:
+        if (words[at] ^ _MARK_START) | (words[at + _MARK_LENGTH - _EIGHT] ^ _MARK_END):
+            break
+        at, k = at + _MARK_LENGTH, k + _ONE
     return at, k
 
 
