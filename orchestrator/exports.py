@@ -8,9 +8,10 @@ import numpy as np
 
 from facegrid.arrays import Arrays, Points, Triangles
 from facegrid.methods.exports import FeaturePoints, NoFeatures, RegisteredScan
-from facegrid.methods.interpose import ElasticFit, WalshPackets, WeightedL1
-from facegrid.methods.local import RangeImage
+from facegrid.methods.interpose import ElasticFit, WalshPackets
 from facegrid.methods.method import Fitter, Method
+from facegrid.methods.resampling import RangeImage
+from facegrid.methods.subspace import Pca
 
 
 class Product(StrEnum):
@@ -39,7 +40,7 @@ def maker(product: Product, method: Method) -> Method:
         return method
     fit = _FITTERS.get(product, FeaturePoints)()
     fit = method.fit if isinstance(method.fit, type(fit)) else fit
-    return Method(preprocess=method.preprocess, fit=fit, describe=NoFeatures(), match=WeightedL1())
+    return Method(preprocess=method.preprocess, fit=fit, describe=NoFeatures(), match=Pca())
 
 
 def write_file(product: Product, fitted: Arrays, stem: Path) -> None:

@@ -14,24 +14,26 @@ from facegrid.arrays import Array, Image
 from facegrid.kernels import kernel
 
 LENGTH = 128
-_POOL = 2  # pixels on a side that share one entry of the planes
 _CLIP = 0.2
 
 
-def sift(image: Image, places_px: Array, sizes_px: Sequence[float]) -> list[Array]:
-    """For each size, uint8 (places, 128). A place is a column and a row; a size is the side of the whole patch."""
-    margin = 0.625 * max(sizes_px) + 2 * _POOL
-    corner = np.clip(places_px.min(axis=0) - margin, 0, np.array(image.shape[::-1]) - 2 * _POOL).astype(int)
-    left, top = corner = corner // _POOL * _POOL
-    right, bottom = np.maximum(places_px.max(axis=0) + margin, corner + 2 * _POOL).astype(int)
-    planes = _orientation_planes(image[top:bottom, left:right])
-    centres = ((places_px - corner + 0.5) / _POOL - 0.5).astype(np.float32)
-    return [_describe(_windowed(planes, size / 4 / _POOL), centres, size / 4 / _POOL) for size in sizes_px]
+def sift(image: Image, places_px: Array, sizes_px: Sequence[float], pool: int = 2) -> list[Array]:
+    """For each size, uint8 (places, 128). A place is a column and a row; a size is the side of the whole patch.
+
+    `pool` × `pool` pixels share one entry of the planes.
+    """
+    margin = 0.625 * max(sizes_px) + 2 * pool
+    corner = np.clip(places_px.min(axis=0) - margin, 0, np.array(image.shape[::-1]) - 2 * pool).astype(int)
+    left, top = corner = corner // pool * pool
+    right, bottom = np.maximum(places_px.max(axis=0) + margin, corner + 2 * pool).astype(int)
+    planes = _orientation_planes(image[top:bottom, left:right], pool)
+    centres = ((places_px - corner + 0.5) / pool - 0.5).astype(np.float32)
+    return [_describe(_windowed(planes, size / 4 / pool), centres, size / 4 / pool) for size in sizes_px]
 
 
-def _orientation_planes(image: Image) -> Array:
+def _orientation_planes(image: Image, pool: int) -> Array:
     across, down = (cv2.Sobel(image, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0))
-    return _bin_gradients(*cv2.cartToPolar(across, down))
+    return _bin_gradients(*cv2.cartToPolar(across, down), pool)
 
 
 def _windowed(planes: Array, cell: float) -> Array:
@@ -40,17 +42,19 @@ def _windowed(planes: Array, cell: float) -> Array:
 
 
 @kernel
-def _bin_gradients(strength: Image, angle: Image) -> Array:
-    rows, columns = strength.shape[0] // _POOL, strength.shape[1] // _POOL
+def _bin_gradients(strength: Image, angle: Image, pool: int) -> Array:
+    rows, columns = strength.shape[0] // pool, strength.shape[1] // pool
     planes = np.zeros((rows, columns, 8), np.float32)
-    for row in range(rows * _POOL):
-        line, strengths, angles = planes[row // _POOL], strength[row], angle[row]
-        for column in range(np.uint64(columns * _POOL)):
-            turn = angles[column] * np.float32(4 / np.pi)
-            lower = np.int32(turn)
-            share = strengths[column] * (turn - np.float32(lower))
-            line[column // np.uint64(_POOL), lower & 7] += strengths[column] - share
-            line[column // np.uint64(_POOL), (lower + 1) & 7] += share
+    for row in range(rows * pool):
+        line, strengths, angles = planes[row // pool], strength[row], angle[row]
+        for offset in range(pool):
+            for entry in range(columns):
+                column = np.uint64(entry * pool + offset)
+                turn = angles[column] * np.float32(4 / np.pi)
+                lower = np.int32(turn)
+                share = strengths[column] * (turn - np.float32(lower))
+                line[entry, lower & 7] += strengths[column] - share
+                line[entry, (lower + 1) & 7] += share
     return planes
 
 
@@ -67,7 +71,7 @@ def _describe(planes: Array, centres: Array, cell: float) -> Array:
             if 0 <= y < planes.shape[0] - 1 and 0 <= x < planes.shape[1] - 1:
                 r, c, weight = np.uint32(y), np.uint32(x), fading[index // 4] * fading[index % 4]
                 down, across = y - np.float32(r), x - np.float32(c)
-                for k in range(8):
+                for k in range(planes.shape[2]):
                     upper = planes[r, c, k] * (one - across) + planes[r, c + 1, k] * across
                     lower = planes[r + 1, c, k] * (one - across) + planes[r + 1, c + 1, k] * across
                     values[8 * index + k] = weight * (upper * (one - down) + lower * down)

@@ -1,12 +1,12 @@
 """The thesis's uniform resampling and cropping; İnan, section 3.2.3."""
 
-import cv2
 import numpy as np
 
 from facegrid.arrays import Array, Image
-from facegrid.geometry.filters import fill_holes, remove_spikes
+from facegrid.geometry.filters import remove_spikes
 from facegrid.geometry.raster import Window
 from facegrid.geometry.surface import Surface
+from facegrid.kernels import kernel
 
 WINDOW = Window(left_mm=-79.5, top_mm=100, pixel_mm=0.5, rows=400, columns=320)
 _STEPS_A_MM = 200  # of a stored depth, far finer than any scanner's noise
@@ -17,22 +17,32 @@ _OFF_CENTRE_SQUARED = np.square(WINDOW.points(np.zeros((WINDOW.rows, WINDOW.colu
 def range_image(surface: Surface, crop_mm: float) -> Image:
     """400 × 320 depths from the nose tip, NaN in holes and beyond the crop."""
     depth = remove_spikes(WINDOW.render(surface.points, surface.triangles), 3)
-    depth[depth * depth + _OFF_CENTRE_SQUARED > crop_mm**2] = np.nan
+    _crop(depth.ravel(), _OFF_CENTRE_SQUARED.ravel(), np.float32(crop_mm**2))
     return depth
 
 
+@kernel
+def _crop(depths: Array, off_centre_squared: Array, radius_squared: np.float32) -> None:
+    for i in range(len(depths)):
+        depths[i] = np.float32(np.nan) if depths[i] ** 2 + off_centre_squared[i] > radius_squared else depths[i]
+
+
+@kernel
 def packed(depth: Image) -> Array:
     """As int16, for storing."""
-    scaled = np.clip(depth * np.float32(_STEPS_A_MM), _MISSING + 1, -1 - _MISSING)
-    return np.rint(cv2.patchNaNs(scaled, _MISSING)).astype(np.int16)
+    stored, limit = np.empty(depth.shape, np.int16), np.float32(-1 - _MISSING)
+    for row in range(len(depth)):
+        for column in range(depth.shape[1]):
+            steps = np.rint(depth[row, column] * np.float32(_STEPS_A_MM))
+            stored[row, column] = np.float32(_MISSING) if np.isnan(steps) else min(max(steps, -limit), limit)
+    return stored
 
 
+@kernel
 def unpacked(stored: Array) -> Image:
-    depth = stored * np.float32(1 / _STEPS_A_MM)
-    depth[stored == _MISSING] = np.nan
+    depth = np.empty(stored.shape, np.float32)
+    for row in range(len(depth)):
+        for column in range(depth.shape[1]):
+            steps = stored[row, column]
+            depth[row, column] = np.float32(steps) * np.float32(np.nan if steps == _MISSING else 1 / _STEPS_A_MM)
     return depth
-
-
-def whole(stored: Array) -> Image:
-    """Unpacked, and carried on smoothly over holes and past the crop so that neither shows as an edge."""
-    return fill_holes(unpacked(stored))

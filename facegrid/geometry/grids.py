@@ -7,15 +7,15 @@ from facegrid.arrays import Array, Points
 from facegrid.geometry.filters import remove_spikes, subsample
 from facegrid.geometry.surface import Surface
 
-_SPARSE_MM = 2.4
+_COARSE_MM = 4.8
 _FINE_MM = 1.5
 
 
 class RangeGrid:
-    """Looked at sparsely at first, so that only the part with the face need be filtered.
+    """Looked at coarsely at first, so that only the part with the face need be filtered.
 
     Attributes:
-        sparse: (rows, columns, 3) in millimetres, as measured, a few millimetres apart.
+        coarse: (rows, columns, 3) in millimetres, as measured, `coarse_mm` apart.
     """
 
     def __init__(self, grid: Points, mm_per_unit: float) -> None:
@@ -26,25 +26,28 @@ class RangeGrid:
         )
         across[self._depth_axis] = 0
         self._pitch_mm = max(float(np.linalg.norm(across)), 1e-3)
-        self._stride = max(1, round(_SPARSE_MM / self._pitch_mm))
-        self.sparse: Points = _every(grid, self._stride) * self._scale
+        self.coarse, self.coarse_mm = self.every(_COARSE_MM), self._stride(_COARSE_MM) * self._pitch_mm
+
+    def every(self, spacing_mm: float) -> Points:
+        """The rows and columns that lie about so far apart, in millimetres."""
+        stride = self._stride(spacing_mm)
+        # Slicing both axes would copy three numbers at a time.
+        return np.take(self._grid[::stride], np.arange(0, self._grid.shape[1], stride), axis=1) * self._scale
 
     def surface(self, wanted: Array, spike_mm: float, spacing_mm: float) -> Surface:
-        """The box around the wanted ones of the sparse points, without spikes and averaged down to the spacing."""
-        left, top, width, height = self._stride * np.array(cv2.boundingRect(wanted.view(np.uint8)))
-        step = max(1, round(spacing_mm / self._pitch_mm))
+        """The box around the wanted ones of the coarse points, without spikes and averaged down to the spacing."""
+        stride, step = self._stride(_COARSE_MM), self._stride(spacing_mm)
+        left, top, width, height = (stride * each for each in cv2.boundingRect(wanted.view(np.uint8)))
         if min(width, height) < 2 * step:
             return Surface(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
-        box = self._grid[top : top + height, left : left + width].astype(np.float32, order="C")
+        box = self._grid[max(top - stride, 0) : top + height, max(left - stride, 0) : left + width]
+        box = np.multiply(box, self._scale, dtype=np.float32, order="C")
         spike_mm *= max(1, self._pitch_mm / _FINE_MM) ** 2  # or a coarse grid's nose tip would count as a spike
-        box[..., self._depth_axis] = remove_spikes(box[..., self._depth_axis].copy(), float(spike_mm / self._scale))
-        longest_edge_mm = max(8, 6 * step * self._pitch_mm)
-        return Surface.from_grid(subsample(box, step) * self._scale, longest_edge_mm)
+        box[..., self._depth_axis] = remove_spikes(box[..., self._depth_axis], spike_mm)
+        return Surface.from_grid(subsample(box, step), longest_edge_mm=max(8, 6 * step * self._pitch_mm))
 
-
-def _every(grid: Points, stride: int) -> Points:
-    """`grid[::stride, ::stride]` as a copy, which NumPy's slicing makes three numbers at a time."""
-    return np.take(grid[::stride], np.arange(0, grid.shape[1], stride), axis=1)
+    def _stride(self, spacing_mm: float) -> int:
+        return max(1, round(spacing_mm / self._pitch_mm))
 
 
 def _usual_steps(grid: Points) -> Points:

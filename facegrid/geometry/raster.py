@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy import float32 as f32
 
 from facegrid.arrays import Array, Image, Points, Triangles
 from facegrid.geometry.rigid import move
 from facegrid.kernels import kernel
+
+_BATCH = 64  # triangles that are drawn side by side, in the processor's vectors
+_SMALL_PX = 6  # so far from its corner, each one's box is drawn with the batch; the rest on its own
+_EDGE = f32(-1e-4)  # so that rounding opens no crack between neighbours
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,11 @@ class Window:
         row, column = np.indices(depth.shape, np.float32) * np.float32(self.pixel_mm)
         return np.stack([self.left_mm + column, self.top_mm - row, depth], axis=-1)
 
+    def halved(self) -> "Window":
+        """Of an image in which each pixel is four of this one's."""
+        half = self.pixel_mm / 2
+        return Window(self.left_mm + half, self.top_mm - half, 2 * self.pixel_mm, self.rows // 2, self.columns // 2)
+
     def render(self, points: Points, triangles: Triangles) -> Image:
         """The surface seen from +z, orthographically."""
         return rasterise(self.pixels(points), triangles, self.rows, self.columns)
@@ -39,35 +49,77 @@ class Window:
 
 def rasterise(pixels: Array, triangles: Triangles, rows: int, columns: int) -> Image:
     """The greatest depth at each pixel, from corners given as (column, row, depth). NaN corners are passed over."""
-    image = np.full((rows, columns), np.nan, np.float32)
-    _draw(pixels, triangles, image)
+    return _draw(np.ascontiguousarray(pixels, f32), np.ascontiguousarray(triangles, np.int32), rows, columns)
+
+
+@kernel
+def _draw(pixels: Array, triangles: Triangles, rows: int, columns: int) -> Image:
+    """A scan's triangles cover a few pixels each, so a loop over one's pixels would spend its time on branches."""
+    stride = columns + _SMALL_PX
+    canvas = np.full((rows + _SMALL_PX) * stride + _BATCH, -np.inf, f32)
+    planes, boxes, depths = np.zeros((9, _BATCH), f32), np.empty((3, _BATCH), np.uint32), np.empty(_BATCH, f32)
+    for start in range(0, len(triangles), _BATCH):
+        count = min(_BATCH, len(triangles) - start)
+        for t in range(count):
+            for corner in range(3):
+                point = np.uint32(triangles[np.uint64(start + t), corner])
+                for axis in range(3):
+                    planes[3 * corner + axis, t] = pixels[point, axis]
+        widest, tallest = _set_up(planes, boxes, count, f32(rows), f32(columns))
+        for down in range(min(tallest, _SMALL_PX)):
+            for across in range(min(widest, _SMALL_PX)):
+                for t in range(count):
+                    depths[t] = _depth(planes, t, across, down)
+                for t in range(count):
+                    _raise(canvas, boxes[0, t] + down * stride + across, depths[t])
+        for t in range(count if max(widest, tallest) > _SMALL_PX else 0):
+            for down in range(boxes[2, t] if max(boxes[1, t], boxes[2, t]) > _SMALL_PX else 0):
+                for across in range(_SMALL_PX if down < _SMALL_PX else 0, boxes[1, t]):
+                    _raise(canvas, boxes[0, t] + down * stride + across, _depth(planes, t, across, down))
+    image = np.empty((rows, columns), f32)
+    for row in range(rows):
+        for column in range(columns):
+            depth = canvas[np.uint64(row * stride + column)]
+            image[row, column] = depth if depth > -np.inf else f32(np.nan)
     return image
 
 
 @kernel
-def _draw(pixels: Array, triangles: Triangles, image: Image) -> None:
-    zero, last_row, last_column = np.float32(0), np.float32(len(image) - 1), np.float32(image.shape[1] - 1)
-    for t in range(len(triangles)):
-        a, b, c = np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
-        ax, ay, bx, by, cx, cy = pixels[a, 0], pixels[a, 1], pixels[b, 0], pixels[b, 1], pixels[c, 0], pixels[c, 1]
+def _set_up(planes: Array, boxes: Array, count: int, rows: f32, columns: f32) -> tuple[int, int]:
+    """Turn each triangle's corners into what `_depth` needs, and note its box's place on the canvas, width and height.
+
+    Returns the largest width and height.
+    """
+    widest = tallest = np.int32(0)
+    for t in range(count):
+        ax, ay, az = planes[0, t], planes[1, t], planes[2, t]
+        bx, by, cx, cy = planes[3, t], planes[4, t], planes[6, t], planes[7, t]
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
-        if not 1e-9 < abs(area) < 1e12:
-            continue
-        left, right = max(np.ceil(min(ax, bx, cx)), zero), min(np.floor(max(ax, bx, cx)), last_column)
-        top, bottom = max(np.ceil(min(ay, by, cy)), zero), min(np.floor(max(ay, by, cy)), last_row)
-        if left > right or top > bottom:
-            continue
-        scale = np.float32(1) / area
-        b_x, b_y, c_x, c_y = (cy - ay) * scale, (ax - cx) * scale, (ay - by) * scale, (bx - ax) * scale
-        depth, b_depth, c_depth = pixels[a, 2], pixels[b, 2] - pixels[a, 2], pixels[c, 2] - pixels[a, 2]
-        for row in range(np.int32(top), np.int32(bottom) + 1):
-            y, column = np.float32(row) - ay, np.int32(left)
-            while True:
-                x = np.float32(column) - ax
-                to_b, to_c = b_x * x + b_y * y, c_x * x + c_y * y
-                new, old = depth + to_b * b_depth + to_c * c_depth, image[np.uint32(row), np.uint32(column)]
-                inside = min(to_b, to_c, np.float32(1) - to_b - to_c) >= np.float32(-1e-4)
-                image[np.uint32(row), np.uint32(column)] = new if inside & (not old >= new) else old
-                column += 1
-                if column > np.int32(right):  # not a range, which is vectorised at a loss for so few pixels
-                    break
+        left, right = max(np.ceil(min(ax, bx, cx)), f32(0)), min(np.floor(max(ax, bx, cx)) + f32(1), columns)
+        top, bottom = max(np.ceil(min(ay, by, cy)), f32(0)), min(np.floor(max(ay, by, cy)) + f32(1), rows)
+        shown = (f32(1e-9) < abs(area)) & (abs(area) < f32(1e12)) & (left < right) & (top < bottom)
+        scale = f32(1) / area if shown else f32(np.nan)
+        planes[0, t], planes[1, t] = left - ax, top - ay
+        planes[3, t], planes[4, t], planes[5, t] = (cy - ay) * scale, (ax - cx) * scale, planes[5, t] - az
+        planes[6, t], planes[7, t], planes[8, t] = (ay - by) * scale, (bx - ax) * scale, planes[8, t] - az
+        # One that is not shown changes nothing, but at a place of its own, so that none waits for another.
+        column, row = np.int32(left if shown else f32(t)), np.int32(top if shown else f32(0))
+        width, height = np.int32(right - left if shown else f32(0)), np.int32(bottom - top if shown else f32(0))
+        boxes[0, t], boxes[1, t], boxes[2, t] = row * np.int32(columns + _SMALL_PX) + column, width, height
+        widest, tallest = max(widest, width), max(tallest, height)
+    return int(widest), int(tallest)
+
+
+@kernel
+def _depth(planes: Array, t: int, across: int, down: int) -> f32:
+    """At a pixel of a triangle's box, or -inf outside the triangle."""
+    x, y = planes[0, t] + f32(across), planes[1, t] + f32(down)
+    to_b, to_c = planes[3, t] * x + planes[4, t] * y, planes[6, t] * x + planes[7, t] * y
+    depth = planes[2, t] + to_b * planes[5, t] + to_c * planes[8, t]
+    return f32(depth if (to_b >= _EDGE) & (to_c >= _EDGE) & (f32(1) - to_b - to_c >= _EDGE) else f32(-np.inf))
+
+
+@kernel
+def _raise(canvas: Array, place: int, depth: f32) -> None:
+    old = canvas[np.uint64(place)]
+    canvas[np.uint64(place)] = depth if depth > old else old

@@ -3,8 +3,9 @@
 import numpy as np
 
 from facegrid.arrays import Array
-from facegrid.fitting.range_image import WINDOW, unpacked, whole
+from facegrid.fitting.range_image import WINDOW, unpacked
 from facegrid.geometry.curvature import MapName, shape_maps
+from facegrid.geometry.filters import fill_holes
 from facegrid.methods.pictures import Picture
 
 _MAPS: dict[MapName, tuple[str, str, float | None]] = {
@@ -22,7 +23,7 @@ def range_picture(stored: Array) -> Picture:
 def map_pictures(stored: Array, smoothing_mm: float, places_mm: Array | None = None) -> list[Picture]:
     """All four maps, and where on the range image descriptors are taken."""
     depth = unpacked(stored)
-    maps = shape_maps(whole(stored), WINDOW.pixel_mm, smoothing_mm, _MAPS)
+    maps = shape_maps(fill_holes(depth), WINDOW.pixel_mm, smoothing_mm, _MAPS)
     maps["C"] = np.minimum(maps["C"], 0.25)  # the steps at hair and outlines would take the whole scale
     pictures = [Picture(title, maps[name] + 0 * depth, unit, limit) for name, (title, unit, limit) in _MAPS.items()]
     if places_mm is not None:

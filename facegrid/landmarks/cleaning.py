@@ -1,5 +1,7 @@
 """From a scan of any kind to a clean surface in millimetres."""
 
+from functools import cached_property
+
 import numpy as np
 
 from facegrid.arrays import Array, Points, Transform
@@ -18,32 +20,36 @@ class Cleaned:
 
     def __init__(self, scan: Scan, mm_per_unit: float, spike_mm: float = 3, spacing_mm: float = 1.2) -> None:
         self.mm_per_unit, self._filters = mm_per_unit, (spike_mm, spacing_mm)
-        self._source: RangeGrid | Surface | None = None
+        self.source: RangeGrid | Surface | Points
         if scan.is_grid:
-            self._source = RangeGrid(scan.points, mm_per_unit)
-            self.points = self._source.sparse.reshape(-1, 3)
-            return
-        self.points = scan.points * np.float32(mm_per_unit)
-        if scan.triangles is not None and len(scan.triangles):
-            self._source = Surface(self.points, scan.triangles)
-            self.points = self._source.scatter(2, most=250_000)
+            self.source = RangeGrid(scan.points, mm_per_unit)
+        elif scan.triangles is not None and len(scan.triangles):
+            self.source = Surface(scan.points * np.float32(mm_per_unit), scan.triangles)
+        else:
+            self.source = scan.points * np.float32(mm_per_unit)
+
+    @cached_property
+    def points(self) -> Points:
+        if isinstance(self.source, RangeGrid):
+            return self.source.every(2.4).reshape(-1, 3)
+        return self.source.scatter(2, most=250_000) if isinstance(self.source, Surface) else self.source
 
     def surface(self, to_face: Transform, reach_mm: float = 170) -> Surface:
         """At least what lies within reach of the nose tip and ahead of the ears, in the face frame."""
 
         def near(points: Points) -> Array:
-            x, y, z = np.moveaxis(points, -1, 0)
+            x, y, z = points[..., 0], points[..., 1], points[..., 2]
             return np.asarray((x * x + y * y + z * z < reach_mm**2) & (z > -125))
 
-        if self._source is None:
-            points = move(self.points, to_face)
-            return _rounded(cloud_surface(points[near(points)], *self._filters))
-        if isinstance(self._source, RangeGrid):
-            mesh = self._source.surface(near(move(self._source.sparse, to_face)), *self._filters).moved(to_face)
+        if isinstance(self.source, RangeGrid):
+            mesh = self.source.surface(near(move(self.source.coarse, to_face)), *self._filters).moved(to_face)
             if not _is_coarse(mesh):
                 return mesh
+        elif isinstance(self.source, Surface):
+            mesh = self.source.moved(to_face)
         else:
-            mesh = self._source.moved(to_face)
+            points = move(self.source, to_face)
+            return _rounded(cloud_surface(points[near(points)], *self._filters))
         return _rounded(mesh.keeping(near(mesh.points)))
 
 

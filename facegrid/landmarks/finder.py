@@ -1,6 +1,6 @@
 """The default way to find a face: at any pose and in any of the usual units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from facegrid.arrays import Points, Transform
 from facegrid.errors import NoFaceError, ScanError
 from facegrid.fitting.face_model import face_model, landmarks_of
 from facegrid.fitting.morphing import morph
+from facegrid.geometry.grids import RangeGrid
 from facegrid.geometry.relief import render_relief
 from facegrid.geometry.rigid import motion, move, procrustes
 from facegrid.geometry.samples import oriented_samples
 from facegrid.landmarks.cleaning import Cleaned
 from facegrid.landmarks.face import Face
+from facegrid.landmarks.glance import frontal_pose
 from facegrid.landmarks.names import LANDMARKS, NOSE_TIP
 from facegrid.landmarks.quality import Quality
 from facegrid.landmarks.search import CELL_MM, candidate_poses
@@ -34,7 +36,7 @@ class _Effort(NamedTuple):
     least_fit: float  # if the average face fits so well there
 
 
-# Nine scans in ten need only the first. The last are for faces far from the average, or mostly hidden.
+# Nine searches in ten need only the first. The last are for faces far from the average, or mostly hidden.
 _EFFORTS = (
     _Effort(np.s_[:5], 2, 1, 60),
     _Effort(np.s_[:16], 12, 2, 30),
@@ -55,12 +57,27 @@ def find_face(scan: Scan, spike_mm: float = 3, spacing_mm: float = 1.2) -> Face:
     best: Face | None = None
     units = [scan.mm_per_unit] if scan.mm_per_unit else likely_units(across)
     for scale in units:
-        for face, fit in _tries(scan, clean(scale), _EFFORTS):
+        if face := _at_a_glance(scan, cleaned := clean(scale)):
+            return face
+        for face, fit in _tries(scan, cleaned, _EFFORTS):
             if not face.quality.doubtful or fit > _UNMISTAKABLE_FIT:
                 return face
             best = face if best is None or face.quality.score > best.quality.score else best
     if best is not None and best.quality.is_face:
         return best
+    return _at_other_scales(scan, clean, across, units)
+
+
+def _at_a_glance(scan: Scan, cleaned: Cleaned) -> Face | None:
+    pose = frontal_pose(face_model(), cleaned.source) if isinstance(cleaned.source, RangeGrid) else None
+    if pose is None or not _keeps_to_axes(scan, pose):
+        return None
+    face = settle(scan, cleaned, pose)
+    return None if face.quality.doubtful else face
+
+
+def _at_other_scales(scan: Scan, clean: Callable[[float], Cleaned], across: float, units: Sequence[float]) -> Face:
+    """Mostly to say whether the unit is wrong or there is no face."""
     for scale in other_scales(across):
         for face, _ in _tries(scan, clean(scale), _EFFORTS[1:2]):
             if face.quality.doubtful:

@@ -11,12 +11,10 @@ import numpy as np
 
 from facegrid.arrays import Array, Points, Transform
 from facegrid.fitting.face_model import FaceModel
-from facegrid.geometry.filters import fill_holes, smooth
-from facegrid.geometry.relief import COLUMNS, ROWS, locate, relief_points, render_relief
 from facegrid.geometry.rigid import twist
 from facegrid.geometry.samples import Samples, oriented_samples
-from facegrid.geometry.surface import grid_normals
 from facegrid.kernels import kernel
+from facegrid.landmarks.icp import tightened, turned
 
 CELL_MM = 5.0
 _REACH_MM, _STEP_MM = 90.0, 10.0  # how far apart a voting pair may be, and how finely that is told
@@ -24,7 +22,6 @@ _RINGS = int(_REACH_MM / _STEP_MM)
 _TILTS, _SPINS = 5, 24
 _ANCHOR_BULGE_MM = 2.3  # flatter places would vote for anything
 _BINS = 2 * _RINGS * _RINGS * _TILTS * _TILTS
-_ICP_STEPS = ((6, 12.0), (6, 9.0), (5, 7.0), (3, 6.0))  # every so many samples, within so many millimetres
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,6 @@ class _Average:
     starts: Array  # where each bin's entries start
     entries: Array  # each pair's anchor and spin as a place in `_vote`'s counts, sorted by bin
     worth: Array  # of a vote from each bin: little where most of the face would agree with anything
-    planes: Array  # (ROWS, COLUMNS, 7): a point, its normal and its weight, under each pixel of a relief
 
 
 def candidate_poses(model: FaceModel, samples: Samples, peaks: Array, most: int) -> tuple[Transform, Array]:
@@ -49,12 +45,7 @@ def candidate_poses(model: FaceModel, samples: Samples, peaks: Array, most: int)
     anchor, spin = np.divmod(choice[best], _SPINS)
     turns = np.stack([twist(np.array([0, 0, angle, 0, 0, 0])) for angle in spin * (2 * np.pi / _SPINS)])
     poses = np.linalg.inv(average.anchors[anchor]) @ turns @ frames[best]
-    for stride, tolerance in _ICP_STEPS:
-        systems, fits = _icp_systems(poses, samples.points, samples.normals, average.planes, tolerance, stride)
-        damped = systems[:, :6, :6] + np.diag([100.0] * 3 + [0.05] * 3)
-        poses = np.stack([twist(step) for step in np.linalg.solve(damped, systems[:, :6, 6:])[..., 0]]) @ poses
-    order = np.argsort(-fits, kind="stable")
-    return poses[order], fits[order]
+    return tightened(model, poses, samples.points, samples.normals)
 
 
 @lru_cache(maxsize=2)
@@ -68,12 +59,7 @@ def _average(model: FaceModel) -> _Average:
     in_bin, entries = np.divmod(votes, len(anchors) * _SPINS)
     starts = np.searchsorted(in_bin, np.arange(_BINS + 1))
     worth = 1 / np.sqrt(np.diff(starts) + 8, dtype=np.float32)
-
-    relief = render_relief(model.surface)
-    points = relief_points(smooth(fill_holes(relief), 1.5))
-    weights = np.isfinite(relief) * (0.1 + model.steadiness(points))
-    planes = np.dstack([points, grid_normals(points), weights]).astype(np.float32)
-    return _Average(anchors, starts, (entries + (entries // _SPINS + 1) * _SPINS).astype(np.uint32), worth, planes)
+    return _Average(anchors, starts, (entries + (entries // _SPINS + 1) * _SPINS).astype(np.uint32), worth)
 
 
 @kernel
@@ -95,26 +81,17 @@ def _frames(points: Points, normals: Points) -> Transform:
 
 
 @kernel
-def _turned(pose: Transform, x: float, y: float, z: float, shift: float) -> tuple[float, float, float]:
-    return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3] * shift,
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3] * shift,
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3] * shift,
-    )
-
-
-@kernel
 def _pairs(frames: Transform, points: Points, normals: Points) -> tuple[Array, Array]:
     """For each frame and sample: the bin of all that no spin changes (-1 if out of reach), and the spin."""
     bins, spins = np.full((len(frames), len(points)), -1, np.int32), np.zeros((len(frames), len(points)), np.int32)
     for f in range(len(frames)):
         frame = frames[f]
         for i in range(len(points)):
-            x, y, z = _turned(frame, points[i, 0], points[i, 1], points[i, 2], 1.0)
+            x, y, z = turned(frame, points[i, 0], points[i, 1], points[i, 2], 1.0)
             if x * x + y * y + z * z >= _REACH_MM**2 or x * x + y * y < CELL_MM**2:
                 continue
             radius = np.sqrt(x * x + y * y)
-            nx, ny, nz = _turned(frame, normals[i, 0], normals[i, 1], normals[i, 2], 0.0)
+            nx, ny, nz = turned(frame, normals[i, 0], normals[i, 1], normals[i, 2], 0.0)
             scale = np.copysign(0.499 * _TILTS, nz) / radius
             outward, sideways = (nx * x + ny * y) * scale + _TILTS / 2, (ny * x - nx * y) * scale + _TILTS / 2
             place = int((z + _REACH_MM) / _STEP_MM) * _RINGS + int(radius / _STEP_MM)
@@ -140,41 +117,3 @@ def _vote(bins: Array, spins: Array, starts: Array, entries: Array, worth: Array
                 place = 2 * anchor * _SPINS + spin
                 tally[peak, anchor * _SPINS + spin] = votes[place] + votes[place + _SPINS]
     return tally
-
-
-@kernel
-def _icp_systems(
-    poses: Transform, points: Points, normals: Points, planes: Array, tolerance: float, stride: int
-) -> tuple[Array, Array]:
-    """For each pose, the normal equations of a point-to-plane step, and the area that fits less that which does not."""
-    systems, fits = np.zeros((len(poses), 7, 7)), np.zeros(len(poses))
-    equations = np.empty((7, len(points)))
-    for p in range(len(poses)):
-        pose, count = poses[p], 0
-        for i in range(0, len(points), stride):
-            x, y, z = _turned(pose, points[i, 0], points[i, 1], points[i, 2], 1.0)
-            column, row, _ = locate(x, y, z)
-            if not (0 <= column < COLUMNS - 1 and 0 <= row < ROWS - 1):
-                continue
-            r, c = np.uint32(row + 0.5), np.uint32(column + 0.5)
-            importance = planes[r, c, 6]
-            if importance == 0:
-                continue
-            px, py, pz = planes[r, c, 0], planes[r, c, 1], planes[r, c, 2]
-            nx, ny, nz = np.float64(planes[r, c, 3]), np.float64(planes[r, c, 4]), np.float64(planes[r, c, 5])
-            gap = (px - x) * nx + (py - y) * ny + (pz - z) * nz
-            mx, my, mz = _turned(pose, normals[i, 0], normals[i, 1], normals[i, 2], 0.0)
-            agreement = (mx * nx + my * ny + mz * nz) ** 4 / (1 + (gap / tolerance) ** 2) ** 2
-            fits[p] += importance * stride * (agreement - 0.35)
-            terms = (y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, gap)
-            weight = np.sqrt(importance * agreement)
-            for k in range(7):
-                equations[k, count] = weight * terms[k]
-            count += 1
-        for a in range(6):
-            for b in range(7):
-                total = 0.0
-                for n in range(count):
-                    total += equations[a, n] * equations[b, n]
-                systems[p, a, b] = total
-    return systems, fits

@@ -1,6 +1,6 @@
 """Preprocessing stages: the ways to find a face."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
@@ -15,15 +15,21 @@ if TYPE_CHECKING:
     from facegrid.scans.scan import Scan
 
 
-class FindFace(Preprocessor):
-    """Search for the face at any pose, then fit the face model's modes to it."""
+class _Finder(Preprocessor):
+    version: ClassVar[int] = 2
+    compatible_from: ClassVar[int | None] = 1
 
-    kind: str = "find-face"
     spike_mm: PositiveFloat = 3  # the thesis's threshold for its median filter
     spacing_mm: PositiveFloat = 1.2  # finer scans are averaged down to about this; later smoothing is wider
 
     def parameter_digests(self) -> list[str]:
         return [parameter_digest(FACE_MODEL)]
+
+
+class FindFace(_Finder):
+    """Search for the face at any pose, then fit the face model's modes to it."""
+
+    kind: str = "find-face"
 
     def __call__(self, scan: "Scan") -> "Face":
         from facegrid.landmarks.finder import find_face
@@ -42,15 +48,10 @@ class FindFace(Preprocessor):
         return [candidates(scan, face, marks), *found_face(face)]
 
 
-class SymmetryAxis(Preprocessor):
+class SymmetryAxis(_Finder):
     """The thesis's registration, which corrects only roll and position; İnan, section 3.2.2."""
 
     kind: str = "symmetry-axis"
-    spike_mm: PositiveFloat = 3
-    spacing_mm: PositiveFloat = 1.2
-
-    def parameter_digests(self) -> list[str]:
-        return [parameter_digest(FACE_MODEL)]
 
     def __call__(self, scan: "Scan") -> "Face":
         from facegrid.landmarks.symmetry import register_by_symmetry
@@ -63,24 +64,17 @@ class SymmetryAxis(Preprocessor):
         return list(found_face(face))
 
 
-class LandmarkModels(Preprocessor):
+class LandmarkModels(_Finder):
     """The interpose paper's detector and its registration; Perakis et al., steps 2 and 3."""
 
     kind: str = "landmark-models"
-    spike_mm: PositiveFloat = 3
-    spacing_mm: PositiveFloat = 1.2
     smoothing_mm: float = Field(default=3, gt=0, le=20)
     sigmas: PositiveFloat = 3  # a plausible set has every |b| ≤ 3√λ
     noise_mm: NonNegativeFloat = 3.5  # candidates lie less exactly than the landmarks that gave λ
-    least_overlap: float = Field(
-        default=0.55, ge=0, le=1
-    )  # of the average face with the scan; the paper has no such test
+    least_overlap: float = Field(default=0.55, ge=0, le=1)  # of the average face with the scan; not in the paper
     refine: Literal["annealing", "face-model"] = "annealing"  # the latter as `FindFace` does
     moves: int = Field(default=300, ge=0, le=100_000)
     seed: NonNegativeInt = 0
-
-    def parameter_digests(self) -> list[str]:
-        return [parameter_digest(FACE_MODEL)]
 
     def __call__(self, scan: "Scan") -> "Face":
         from facegrid.landmarks.cleaning import Cleaned

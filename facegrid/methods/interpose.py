@@ -95,6 +95,9 @@ class WeightedL1(Matcher):
     def parameter_digests(self) -> list[str]:
         return [parameter_digest(FACE_MODEL)]
 
+    def needs(self) -> set[str]:
+        return {"geometry", "normals", "seen"}
+
     def embed(self, features: Arrays, model: Arrays) -> Arrays:
         from facegrid.descriptors.signature import place_weights
 

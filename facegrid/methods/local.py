@@ -1,83 +1,35 @@
-"""The stages of İnan's methods: a range image, perhaps with a mesh fitted to it, and features of its shape maps."""
+"""The describing stages of İnan's methods: features of a range image's shape maps."""
 
 import re
 from abc import abstractmethod
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from facegrid.arrays import Array, Arrays, Image
 from facegrid.descriptors.places import REGIONS, PlaceCount, all_places, chosen_places
-from facegrid.methods.method import Describer, Fitter
+from facegrid.methods.method import Describer
 from facegrid.methods.pictures import Picture
-from facegrid.parameters import FACE_MODEL, parameter_digest
 
 if TYPE_CHECKING:
-    from facegrid.landmarks.face import Face
+    from facegrid.geometry.raster import Window
 
 MapName: TypeAlias = Literal["range", "SI", "C", "H", "K"]
 Length: TypeAlias = Annotated[float, Field(ge=0.5, le=100)]  # from a pixel to half the image
 
 _BEST_SIZE_MM = {"sift": 12, "surf": 3}  # in the thesis's table 5.3
+_HALVING_MM = 3  # after so much smoothing, maps with half as many pixels a side hold all that SIFT sees
 _LISTED = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,))
 
 
-class RangeImage(Fitter):
-    """400 × 320 depths at 0.5 mm, with the nose tip at the origin."""
-
-    kind: str = "range-image"
-    crop_mm: PositiveFloat = 100
-
-    def __call__(self, face: "Face") -> Arrays:
-        from facegrid.fitting.range_image import packed, range_image
-
-        return {"range": packed(range_image(face.surface, self.crop_mm))}
-
-    def makes(self) -> set[str]:
-        return {"range"}
-
-    def pictures(self, face: "Face", fitted: Arrays) -> list[Picture]:
-        from facegrid.inspection.maps import range_picture
-
-        return [range_picture(fitted["range"])]
-
-
-class GenericMesh(RangeImage):
-    """The range image, and the nodes of a mesh that is fitted through the 50 feature points; chapter 4."""
-
-    kind: str = "generic-mesh"
-    register_again: Literal["nodes", "symmetry-axis", "no"] = "nodes"  # after fitting; section 4.5.4
-
-    def makes(self) -> set[str]:
-        return {"range", "nodes"}
-
-    def parameter_digests(self) -> list[str]:
-        return [parameter_digest(FACE_MODEL)]
-
-    def __call__(self, face: "Face") -> Arrays:
-        from facegrid.fitting.face_model import face_model
-        from facegrid.fitting.generic_mesh import fit_mesh, generic_nodes
-        from facegrid.geometry.rigid import move, procrustes
-        from facegrid.landmarks.symmetry import exact_frame
-
-        nodes = fit_mesh(face.from_file(np.stack(list(face.feature_points().values()))), face.relief)
-        correction = np.eye(4)
-        if self.register_again == "nodes":
-            correction = procrustes(nodes, generic_nodes(), face_model().steadiness(generic_nodes()))
-        elif self.register_again == "symmetry-axis":
-            correction = exact_frame(face.surface)
-        return {**super().__call__(face.moved(correction)), "nodes": move(nodes, correction)}
-
-
 class _OfMaps(Describer):
-    smoothing_mm: Annotated[float, Field(gt=0, le=20)] = (
-        3  # the thesis gives none; the best of 1 to 4 on simulated scans
-    )
+    # The thesis gives none. This is the best of 1 to 4 on simulated scans.
+    smoothing_mm: float = Field(default=3, gt=0, le=20)
 
-    def maps(self, fitted: Arrays, *names: MapName) -> dict[MapName, Image]:
-        return _maps(fitted["range"].tobytes(), self.smoothing_mm, names)
+    def maps(self, fitted: Arrays, *names: MapName, halved: bool = False) -> tuple["Window", dict[MapName, Image]]:
+        return _maps(fitted["range"].tobytes(), self.smoothing_mm, names, halved)
 
     def needs(self) -> set[str]:
         return {"range"}
@@ -92,13 +44,21 @@ class _OfMaps(Describer):
 
 
 @lru_cache(maxsize=5)
-def _maps(stored: bytes, smoothing_mm: float, names: tuple[MapName, ...]) -> dict[MapName, Image]:
-    """Kept for a moment, since a sweep asks for the same scan's maps many times."""
-    from facegrid.fitting.range_image import WINDOW, whole
-    from facegrid.geometry.curvature import shape_maps
+def _maps(
+    stored: bytes, smoothing_mm: float, names: tuple[MapName, ...], halved: bool
+) -> tuple["Window", dict[MapName, Image]]:
+    """Kept for a moment, since a sweep asks for the same scan's maps many times.
 
-    depth = whole(np.frombuffer(stored, np.int16).reshape(WINDOW.rows, WINDOW.columns))
-    return shape_maps(depth, WINDOW.pixel_mm, smoothing_mm, names)
+    The surface is carried on smoothly over holes and past the crop, so that neither shows as an edge.
+    """
+    from facegrid.fitting.range_image import WINDOW, unpacked
+    from facegrid.geometry.curvature import shape_maps
+    from facegrid.geometry.filters import fill_holes, halve
+
+    window, depth = WINDOW, unpacked(np.frombuffer(stored, np.int16).reshape(WINDOW.rows, WINDOW.columns))
+    if halved:
+        window, depth = window.halved(), halve(depth)
+    return window, shape_maps(fill_holes(depth), window.pixel_mm, smoothing_mm, names)
 
 
 class Pixels(_OfMaps):
@@ -112,7 +72,7 @@ class Pixels(_OfMaps):
         return [self.map]
 
     def __call__(self, fitted: Arrays) -> Arrays:
-        image = self.maps(fitted, self.map)[self.map]
+        image = self.maps(fitted, self.map)[1][self.map]
         return {self.map: image[:: self.step_px, :: self.step_px].astype(np.float16).ravel()}
 
 
@@ -121,6 +81,9 @@ class LocalDescriptors(_OfMaps):
 
     A size is the side of SIFT's whole patch, or SURF's scale σ, which is a twentieth of its patch's side.
     """
+
+    version: ClassVar[int] = 2
+    compatible_from: ClassVar[int | None] = 1
 
     descriptor: Literal["sift", "surf"] = "sift"
     places: PlaceCount | Literal["nodes"] = 457
@@ -154,21 +117,19 @@ class LocalDescriptors(_OfMaps):
         return np.asarray(all_places()[chosen_places(self.places, self.regions)])
 
     def __call__(self, fitted: Arrays) -> Arrays:
-        from facegrid.fitting.range_image import WINDOW
-
-        pixels, sizes_mm = WINDOW.pixels(self.places_mm(fitted)), self.sizes_mm()
-        vectors: list[Array] = []
-        for name, image in self.maps(fitted, *sizes_mm).items():
-            vectors += self._describe(image, pixels, [size / WINDOW.pixel_mm for size in sizes_mm[name]])
-        return {name: each.ravel() for name, each in zip(self.names(), vectors, strict=True)}
-
-    def _describe(self, image: Image, pixels: Array, sizes_px: list[float]) -> list[Array]:
         from facegrid.descriptors.sift import sift
         from facegrid.descriptors.surf import surf
 
-        if self.descriptor == "sift":
-            return sift(image, pixels, sizes_px)
-        return [surf(image, pixels, sigma) for sigma in sizes_px]
+        sizes_mm, halved = self.sizes_mm(), self.descriptor == "sift" and self.smoothing_mm >= _HALVING_MM
+        window, maps = self.maps(fitted, *sizes_mm, halved=halved)
+        pixels, vectors = window.pixels(self.places_mm(fitted)), []
+        for name, image in maps.items():
+            sizes_px = [size / window.pixel_mm for size in sizes_mm[name]]
+            if self.descriptor == "sift":
+                vectors += sift(image, pixels, sizes_px, pool=1 if halved else 2)
+            else:
+                vectors += [surf(image, pixels, sigma) for sigma in sizes_px]
+        return {name: each.ravel() for name, each in zip(self.names(), vectors, strict=True)}
 
 
 class Descriptor(LocalDescriptors):

@@ -26,6 +26,7 @@ class Stage(BaseModel):
 
     kind: str
     version: ClassVar[int] = 1  # raised whenever the same settings and input would give another output
+    compatible_from: ClassVar[int | None] = None  # an earlier version whose models and templates still serve
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -35,6 +36,10 @@ class Stage(BaseModel):
     def parameter_digests(self) -> list[str]:
         """Digests of the learnt files that the stage reads."""
         return []
+
+    def serves(self, version: int) -> bool:
+        """Whether what that version of the stage made can be compared with what this one makes."""
+        return (self.compatible_from or self.version) <= version <= self.version
 
     def pictures(self, given: Any, made: Any, /) -> list[Picture]:
         """What `inspect` draws of a per-scan stage, from the stage's input and output."""
@@ -86,6 +91,10 @@ class Matcher(Stage):
     def parts(self, feature_names: Sequence[str]) -> list[tuple[str, ...]]:
         """The names of the features in each part."""
         return []
+
+    def needs(self) -> set[str]:
+        """The names of the features that it cannot do without."""
+        return set()
 
     def part_fingerprint(self) -> str:
         """What `train_part` depends on. Matchers that agree in this share their statistics."""
@@ -143,11 +152,15 @@ class Method(BaseModel):
 
     @model_validator(mode="after")
     def _stages_agree(self) -> Self:
-        if (made := self.fit.makes()) is not None and (lacking := self.describe.needs() - made):
-            raise ValueError(
-                f"the stage {self.describe.kind} needs {' and '.join(sorted(lacking))}, "
-                f"which the stage {self.fit.kind} does not make"
-            )
+        for maker, made, user in (
+            (self.fit, self.fit.makes(), self.describe),
+            (self.describe, set(self.describe.names()), self.match),
+        ):
+            if made is not None and (lacking := user.needs() - made):
+                raise ValueError(
+                    f"the stage {user.kind} needs {' and '.join(sorted(lacking))}, "
+                    f"which the stage {maker.kind} does not make"
+                )
         return self
 
     def parts(self) -> list[tuple[str, ...]]:

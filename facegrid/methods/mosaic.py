@@ -89,6 +89,9 @@ class Mosaic(Matcher):
     def parameter_digests(self) -> list[str]:
         return [parameter_digest(SHIPPED_MODEL)] if self.prior else []
 
+    def needs(self) -> set[str]:
+        return {"tilts", "seen"}
+
     def parts(self, feature_names: Sequence[str]) -> list[tuple[str, ...]]:
         return [("tilts",)]
 

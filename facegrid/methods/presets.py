@@ -6,9 +6,10 @@ import facegrid.methods.exports  # noqa: F401  (its kinds must be known wherever
 from facegrid.errors import InputError
 from facegrid.methods.finding import FindFace, LandmarkModels
 from facegrid.methods.interpose import ElasticFit, WalshPackets, WeightedL1
-from facegrid.methods.local import CombinedDescriptors, Descriptor, GenericMesh, Pixels, RangeImage
+from facegrid.methods.local import CombinedDescriptors, Descriptor, Pixels
 from facegrid.methods.method import PLUGIN_GROUP, Describer, Matcher, Method
 from facegrid.methods.mosaic import Mosaic, Skin, Tilts
+from facegrid.methods.resampling import GenericMesh, RangeImage
 from facegrid.methods.subspace import Lda, Pca
 
 DEFAULT_METHOD = "mosaic"

@@ -144,11 +144,13 @@ class Model:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise InputError(f"the model {self} cannot be used here: {cause}") from error
-        if changed := [name for name, now in stage_versions(method).items() if now != self.record["stages"][name]]:
-            raise InputError(
-                f"the model {self} was made with another version of the stage `{changed[0]}` or of its parameters. "
-                "Use the facegrid and FACEGRID_PARAMETERS that made it, or train and enrol again."
-            )
+        for name, (_, *digests) in stage_versions(method).items():
+            version, *its_digests = self.record["stages"][name]
+            if not getattr(method, name).serves(version) or digests != its_digests:
+                raise InputError(
+                    f"the model {self} was made with another version of the stage `{name}` or of its parameters. "
+                    "Use the facegrid and FACEGRID_PARAMETERS that made it, or train and enrol again."
+                )
         return method
 
     def template(self, scan: Comparable, options: ScanOptions = _NOTHING_STATED) -> Template:

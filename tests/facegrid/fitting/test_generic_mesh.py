@@ -12,7 +12,7 @@ from facegrid.geometry.rigid import from_angles
 from facegrid.geometry.surface import Surface
 from facegrid.landmarks.finder import find_face
 from facegrid.landmarks.names import FEATURE_POINTS, LANDMARKS
-from facegrid.methods.local import GenericMesh
+from facegrid.methods.resampling import GenericMesh
 from facegrid.simulation import simulate_scan
 
 

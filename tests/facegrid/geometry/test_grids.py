@@ -13,5 +13,5 @@ def test_a_spike_goes_and_the_nose_stays(pitch_mm):
     spiked = clean.copy()
     spiked[3, 3, 2] += 80
     grid = RangeGrid(spiked, 1)
-    surface = grid.surface(np.ones(grid.sparse.shape[:2], bool), spike_mm=3, spacing_mm=1)
+    surface = grid.surface(np.ones(grid.coarse.shape[:2], bool), spike_mm=3, spacing_mm=1)
     assert surface.points[:, 2].max() == clean[..., 2].max()

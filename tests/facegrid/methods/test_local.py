@@ -4,9 +4,10 @@ import pytest
 from facegrid.descriptors.places import chosen_places
 from facegrid.fitting.range_image import WINDOW, packed
 from facegrid.methods.finding import FindFace
-from facegrid.methods.local import CombinedDescriptors, Descriptor, GenericMesh, Pixels
+from facegrid.methods.local import CombinedDescriptors, Descriptor, Pixels
 from facegrid.methods.method import Method
 from facegrid.methods.presets import preset
+from facegrid.methods.resampling import GenericMesh
 from facegrid.simulation import simulate_scan
 
 LENGTHS = {

@@ -1,0 +1,82 @@
+"""Laying the average face on oriented points, by robust point-to-plane steps."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from facegrid.arrays import Array, Points, Transform
+from facegrid.fitting.face_model import FaceModel
+from facegrid.geometry.filters import fill_holes, smooth
+from facegrid.geometry.relief import COLUMNS, ROWS, locate, relief_points, render_relief
+from facegrid.geometry.rigid import twist
+from facegrid.geometry.surface import grid_normals
+from facegrid.kernels import kernel
+
+_ICP_STEPS = ((6, 12.0), (6, 9.0), (5, 7.0), (3, 6.0))  # every so many samples, within so many millimetres
+
+
+def tightened(model: FaceModel, poses: Transform, points: Points, normals: Points) -> tuple[Transform, Array]:
+    """Rough motions into the face frame after ICP, and the area that fits in each, in samples. The best comes first."""
+    planes = _planes(model)
+    for stride, tolerance in _ICP_STEPS:
+        systems, fits = _icp_systems(poses, points, normals, planes, tolerance, stride)
+        damped = systems[:, :6, :6] + np.diag([100.0] * 3 + [0.05] * 3)
+        poses = np.stack([twist(step) for step in np.linalg.solve(damped, systems[:, :6, 6:])[..., 0]]) @ poses
+    order = np.argsort(-fits, kind="stable")
+    return poses[order], fits[order]
+
+
+@lru_cache(maxsize=2)
+def _planes(model: FaceModel) -> Array:
+    """(ROWS, COLUMNS, 7): a point of the average face, its normal and its weight, under each pixel of a relief."""
+    relief = render_relief(model.surface)
+    points = relief_points(smooth(fill_holes(relief), 1.5))
+    weights = np.isfinite(relief) * (0.1 + model.steadiness(points))
+    return np.dstack([points, grid_normals(points), weights]).astype(np.float32)
+
+
+@kernel
+def turned(pose: Transform, x: float, y: float, z: float, shift: float) -> tuple[float, float, float]:
+    return (
+        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3] * shift,
+        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3] * shift,
+        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3] * shift,
+    )
+
+
+@kernel
+def _icp_systems(
+    poses: Transform, points: Points, normals: Points, planes: Array, tolerance: float, stride: int
+) -> tuple[Array, Array]:
+    """For each pose, the normal equations of a point-to-plane step, and the area that fits less that which does not."""
+    systems, fits = np.zeros((len(poses), 7, 7)), np.zeros(len(poses))
+    equations = np.empty((7, len(points)))
+    for p in range(len(poses)):
+        pose, count = poses[p], 0
+        for i in range(0, len(points), stride):
+            x, y, z = turned(pose, points[i, 0], points[i, 1], points[i, 2], 1.0)
+            column, row, _ = locate(x, y, z)
+            if not (0 <= column < COLUMNS - 1 and 0 <= row < ROWS - 1):
+                continue
+            r, c = np.uint32(row + 0.5), np.uint32(column + 0.5)
+            importance = planes[r, c, 6]
+            if importance == 0:
+                continue
+            px, py, pz = planes[r, c, 0], planes[r, c, 1], planes[r, c, 2]
+            nx, ny, nz = np.float64(planes[r, c, 3]), np.float64(planes[r, c, 4]), np.float64(planes[r, c, 5])
+            gap = (px - x) * nx + (py - y) * ny + (pz - z) * nz
+            mx, my, mz = turned(pose, normals[i, 0], normals[i, 1], normals[i, 2], 0.0)
+            agreement = (mx * nx + my * ny + mz * nz) ** 4 / (1 + (gap / tolerance) ** 2) ** 2
+            fits[p] += importance * stride * (agreement - 0.35)
+            terms = (y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, gap)
+            weight = np.sqrt(importance * agreement)
+            for k in range(7):
+                equations[k, count] = weight * terms[k]
+            count += 1
+        for a in range(6):
+            for b in range(7):
+                total = 0.0
+                for n in range(count):
+                    total += equations[a, n] * equations[b, n]
+                systems[p, a, b] = total
+    return systems, fits
