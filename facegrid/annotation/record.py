@@ -9,6 +9,7 @@ from facegrid.databases.landmark_files import LONG_COLUMNS, Landmarks, Point, la
 from facegrid.databases.matching import match_paths
 from facegrid.databases.tables import print_table, read_table
 from facegrid.errors import InputError
+from facegrid.files import replacing
 
 
 class Record:
@@ -36,13 +37,9 @@ class Record:
         landmarks = {name: point for name, point in {**self.of(path), **changes}.items() if point is not None}
         name = self._names.get(path, path)
         texts = self._texts | {name: _text(name, landmarks)}
-        target = self.file.resolve()
-        unfinished = target.with_name(f".{target.name}.{os.getpid()}")
-        with unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            stream.writelines([",".join(LONG_COLUMNS) + "\n", *texts.values()])
-            stream.flush()
-            os.fsync(stream.fileno())
-        unfinished.replace(target)
+        with replacing(self.file.resolve()) as unfinished:
+            text = "".join([",".join(LONG_COLUMNS) + "\n", *texts.values()])
+            unfinished.write_bytes(text.encode(errors="backslashreplace"))
         self._scans[name], self._texts, self._stamp = landmarks, texts, self._current_stamp()
 
     def _load(self) -> None:

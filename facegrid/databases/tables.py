@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from facegrid.errors import InputError
+from facegrid.files import replacing
 
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_CELL_CHARACTERS = 2000
@@ -80,15 +81,14 @@ def as_text(cell: object) -> str:
 def write_table(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write CSV, TSV or xlsx, as the suffix says. A reader sees the old file or the whole new one."""
     file = Path(path)
-    unfinished = file.with_name(f".{file.name}.unfinished")
-    if file.suffix.lower() == ".xlsx":
-        from facegrid.databases.workbooks import write_workbook
+    with replacing(file) as unfinished:
+        if file.suffix.lower() == ".xlsx":
+            from facegrid.databases.workbooks import write_workbook
 
-        write_workbook(unfinished, [header, *rows])
-    else:
-        with unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            print_table(stream, header, rows, "\t" if file.suffix.lower() == ".tsv" else ",")
-    unfinished.replace(file)
+            write_workbook(unfinished, [header, *rows])
+        else:
+            with unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+                print_table(stream, header, rows, "\t" if file.suffix.lower() == ".tsv" else ",")
 
 
 def print_table(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]], separator: str = ",") -> None:

@@ -15,6 +15,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from facegrid.arrays import Array, Arrays
 from facegrid.errors import InputError, ScanError
+from facegrid.files import replacing
 from facegrid.methods.method import Method
 from facegrid.parameters import SHIPPED_MODEL, load_parameters, parameter_file, save_parameters
 from facegrid.recognition.calibration import Calibration, Decision
@@ -114,12 +115,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """An earlier file is replaced whole or not at all."""
-        partial = Path(f"{path}.{os.getpid()}.partial")
-        try:
-            save_parameters(partial, self.to_arrays())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(Path(path)) as unfinished:
+            save_parameters(unfinished, self.to_arrays())
 
     @property
     def id(self) -> str:
