@@ -1,17 +1,26 @@
 """A store in a folder: a file an object."""
 
+import functools
 import mmap
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from storage.errors import LostError, StoreError
 from storage.keys import Bytes, Key, checked, is_key
 from storage.store import Credentials, Entry, Store
 
+Value = TypeVar("Value")
+
 PARTIAL = "partial"  # the kind of files that are being written, or whose writer was killed
 _MAPPED_BYTES = 1 << 22  # from this size, processes share the page cache's copy
+_WINDOWS = os.name == "nt"
+_RESERVED = re.compile(r"/(con|prn|aux|nul|com\d|lpt\d)([./]|$)|\.(/|$)")  # devices; and a last dot is dropped
+_TRIES, _PAUSE_SECONDS = 1000, 0.005
 
 
 class FolderStore(Store):
@@ -26,7 +35,7 @@ class FolderStore(Store):
             (self.root / PARTIAL).mkdir(exist_ok=True)
 
     def put(self, key: Key, pieces: Sequence[Bytes], *, durable: bool = False) -> None:
-        path = Path(f"{self.location}/{checked(key)}")
+        path = Path(self._place(checked(key)))
         with self._explained():
             try:
                 self._write(path, pieces, durable)
@@ -43,30 +52,31 @@ class FolderStore(Store):
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            partial.replace(path)
+            _patiently(lambda: partial.replace(path))
         except BaseException:
             partial.unlink(missing_ok=True)
             raise
 
     def get(self, key: Key, limit: int | None = None) -> memoryview:
+        path = Path(self._place(checked(key)))
         with self._explained():
             try:
-                file = (self.root / checked(key)).open("rb")
+                file = _patiently(lambda: path.open("rb"))
             except FileNotFoundError:
                 raise LostError(key) from None
             with file:
                 size = os.fstat(file.fileno()).st_size
                 size = size if limit is None else min(size, limit)
-                if size >= _MAPPED_BYTES:
+                if size >= _MAPPED_BYTES and not _WINDOWS:  # there, a mapped file cannot be replaced or deleted
                     return memoryview(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY))
                 data = bytearray(size)
                 return memoryview(data)[: file.readinto(data)]
 
     def existing(self, keys: Iterable[Key]) -> set[Key]:
-        return {key for key in keys if os.access(f"{self.location}/{checked(key)}", os.F_OK)}
+        return {key for key in keys if os.access(self._place(checked(key)), os.F_OK)}
 
     def entries(self, folder: str = "") -> Iterator[Entry]:
-        with self._explained(), suppress(FileNotFoundError), os.scandir(self.root / folder) as listing:
+        with self._explained(), suppress(FileNotFoundError), os.scandir(self._place(folder)) as listing:
             for item in listing:
                 key = f"{folder}/{item.name}".lstrip("/")
                 if item.is_dir(follow_symlinks=False):
@@ -78,7 +88,12 @@ class FolderStore(Store):
     def delete(self, keys: Iterable[Key]) -> None:
         with self._explained():
             for key in keys:
-                (self.root / checked(key)).unlink(missing_ok=True)
+                _patiently(functools.partial(Path(self._place(checked(key))).unlink, missing_ok=True))
+
+    def _place(self, name: str) -> str:
+        if _WINDOWS and _RESERVED.search(name):
+            raise StoreError(f"Windows cannot have a file named {name}; choose another name")
+        return f"{self.location}/{name}"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -86,3 +101,12 @@ class FolderStore(Store):
             yield
         except OSError as error:
             raise StoreError(f"the store {self.location} cannot be used: {error.strerror}") from error
+
+
+def _patiently(action: Callable[[], Value]) -> Value:
+    """Windows refuses a file for the moment that another process is reading, replacing or deleting it."""
+    for _ in range(_TRIES if _WINDOWS else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(_PAUSE_SECONDS)
+    return action()
