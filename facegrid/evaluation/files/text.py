@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, filterfalse
+from itertools import count, filterfalse, islice, pairwise
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, NamedTuple, TextIO
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from facegrid.evaluation.score_list import Scans, ScoreList
 TextFormat = Literal["2col", "4col", "5col", "csv", "rows"]
 
 _MAX_LINE = 1 << 24
+_TOP_LINES = 10  # how far down a heading is looked for
+_NO_NUMBER = re.compile(r"could not convert string (.*) to \w+ at row .*")  # NumPy's rows are not the file's lines
 _DECIMAL_COMMA = re.compile(r"(.*[\s;])?[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 # The columns of: the target's subject, the target, the query's subject, the query, the score.
 _COLUMNS = {"4col": (0, 0, 1, 2, 3), "5col": (0, 1, 2, 3, 4)}
@@ -57,6 +59,33 @@ def _is_blank(line: str) -> bool:
     return not line.strip(" \t\r\n,;")  # a spreadsheet saves an empty row as its separators
 
 
+class _Line(NamedTuple):
+    number: int
+    delimiter: str | None
+    fields: list[str]
+
+    def as_heading(self) -> list[str]:
+        return [] if any(map(_is_number, self.fields)) else [field.lower().replace(" ", "_") for field in self.fields]
+
+
+def _lines(file: TextIO) -> Iterator[_Line]:
+    for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), "")):
+        if not _is_blank(line) and not line.lstrip().startswith("#"):
+            mark = _delimiter(line)
+            fields = [field.strip() for field in next(csv.reader([line], delimiter=mark))] if mark else line.split()
+            yield _Line(number, mark, fields)
+
+
+def _title_length(lines: list[_Line]) -> int:
+    """A title is known by the heading below it, which names the score. Anything else might be a pair that failed."""
+    for place, (line, below) in enumerate(pairwise(lines)):
+        if any(map(_is_fraction, line.fields)):
+            break
+        if "score" in line.as_heading() and (line.delimiter, len(line.fields)) == (below.delimiter, len(below.fields)):
+            return place
+    return 0
+
+
 @dataclass(frozen=True)
 class _Table:
     """A text file, as its first line shows it. `start` is the number of lines before its data."""
@@ -78,21 +107,20 @@ class _Table:
         except UnicodeDecodeError:
             raise InputError(f"{path} is not text in UTF-8, nor a BEE matrix or an .npz file.") from None
         except (ValueError, EOFError, gzip.BadGzipFile, zlib.error, csv.Error) as error:
-            raise InputError(f"{path}: {str(error).partition('; use `usecols`')[0]}") from None
+            cause = str(error).partition("; use `usecols`")[0]
+            if found := _NO_NUMBER.fullmatch(cause):
+                cause = f"{found[1]} is no number. Write nan for a failed score, and put # before a title."
+            raise InputError(f"{path}: {cause}") from None
 
     @classmethod
     def peek(cls, path: Path) -> "_Table":
-        heading: list[str] = []
         with cls._opened(path) as file:
-            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), "")):
-                if _is_blank(line) or line.lstrip().startswith("#"):
-                    continue
-                mark = _delimiter(line)
-                fields = [field.strip() for field in next(csv.reader([line], delimiter=mark))] if mark else line.split()
-                if heading or any(map(_is_number, fields)):
-                    return cls(path, mark, heading, fields, number)
-                heading = [field.lower().replace(" ", "_") for field in fields]
-        raise InputError(f"{path} holds no scores.")
+            lines = list(islice(_lines(file), _TOP_LINES))
+        del lines[: _title_length(lines)]
+        heading = lines[0].as_heading() if lines else []
+        if not (data := lines[bool(heading) :]):
+            raise InputError(f"{path} holds no scores.")
+        return cls(path, data[0].delimiter, heading, data[0].fields, data[0].number)
 
     def load(self, **options: Any) -> Array:
         with self._opened(self.path) as file, warnings.catch_warnings(action="ignore"):

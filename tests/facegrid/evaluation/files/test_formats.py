@@ -51,6 +51,8 @@ def test_exported_scores_read_back_the_same(tmp_path, layout, square):
         FOUR_COLUMNS.replace(" ", ";"),
         ",,,\n" + FOUR_COLUMNS.replace(" ", ",") + ",,,\n  \n",
         "Score,Probe subject ID,Bio ref subject ID\n0.9,a,a\n0.2,a,b\n0.6,b,a\n0.5,b,b\n",
+        "Score of run 3\n\nscore,probe_subject_id,bio_ref_subject_id\n0.9,a,a\n0.2,a,b\n0.6,b,a\n0.5,b,b\n",
+        "Our system,,,\n2026,,,\nclaimed,real,probe,score\n" + FOUR_COLUMNS.replace(" ", ","),
         "a m1 a p1 0.9\nb m2 a p1 0.2\na m1 b p2 0.6\nb m2 b p2 0.5",
         "score,probe_key,probe_subject_id,bio_ref_subject_id\n0.9,p1,a,a\n0.2,p1,a,b\n0.6,p 2,b,a\n0.5,p 2,b,b\n",
         "# a row a probe\n0.9 0.2 0.2\n0.5 0.6 0.6\n",
@@ -98,7 +100,8 @@ def test_a_big_endian_matrix_of_distances(tmp_path):
     [
         ("", "holds no scores"),
         ("0.5\n0.7\n", "--genuine and --impostor"),
-        ("a a p 0.5\nb a p high\n", "high"),
+        ("a a p 0.5\nb a p high\n", "'high' is no number"),
+        ("Our system,\nlabel,similarity\n1,0.5\n", "put # before a title"),
         ("a a p 0.5\nb a p\n", "row 2"),
         ("a,a,p,0.5\nb,a,p,0.1\n,,Total,0.6\n", "names no subject"),
         ("1 0.5\n2 0.7\n", "first must be 1"),
