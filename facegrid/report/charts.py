@@ -1,4 +1,4 @@
-"""What each plot shows. The page draws these as SVG, and `figures` with matplotlib."""
+"""What each plot shows. The page draws these as SVG, and `export` with matplotlib."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -113,6 +113,8 @@ def _det(name: str, title: str, x_label: str, y_label: str, lines: list[Line], l
     misses = np.concatenate([line.y for line in lines])
     lowest = 10.0 ** np.floor(np.log10(np.clip(misses[misses > 0].min(initial=1), 1e-4, 0.01)))
     highest = 0.5 if misses.max() < 0.5 else 0.9 if misses.max() < 0.9 else 0.99
+    if all(np.any((line.x == 0) & (line.y == 0)) for line in lines):
+        title += ": no errors to draw"
     return Chart(name, title, axis(x_label, min(low, 0.01), 0.5), axis(y_label, lowest, highest), lines, doubtful)
 
 
