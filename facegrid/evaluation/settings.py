@@ -1,8 +1,11 @@
 """What a user can ask of an evaluation. These fields are top-level keys of a job file."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from facegrid.errors import InputError
 
 STANDARD_FARS = (1e-06, 1e-05, 0.0001, 0.001, 0.01, 0.1)
 DEFAULT_FAR = 0.001
@@ -12,6 +15,13 @@ Normalisation = Literal["z", "t", "s"]
 
 def _one_or_many(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
+
+
+def checked_fars(fars: Sequence[float]) -> Sequence[float]:
+    for far in fars:
+        if not 0 < far < 1:
+            raise InputError(f"a false accept rate is a fraction between 0 and 1, such as 0.001 for 0.1%, not {far:g}")
+    return fars
 
 
 _LISTED = BeforeValidator(_one_or_many)
@@ -65,7 +75,7 @@ class Scoring(_Settings):
 
     protocols: Annotated[tuple[str | CustomProtocol, ...], _LISTED] = ()
     by: Annotated[tuple[str, ...], _LISTED] = ()
-    far: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], _LISTED, Field(min_length=1)] = (DEFAULT_FAR,)
+    far: Annotated[tuple[float, ...], _LISTED, Field(min_length=1), AfterValidator(checked_fars)] = (DEFAULT_FAR,)
     normalise: Annotated[tuple[Normalisation, ...], _LISTED] = ()
     fuse: bool | dict[str, Annotated[float, Field(gt=0)]] = False
     save_scores: bool = False

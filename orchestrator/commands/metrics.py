@@ -16,7 +16,7 @@ from facegrid.evaluation.files.reading import is_npz, read_lists, read_scores
 from facegrid.evaluation.files.text import TextFormat
 from facegrid.evaluation.files.writing import ExportFormat, write_scores
 from facegrid.evaluation.score_list import ScoreList
-from facegrid.evaluation.settings import DEFAULT_FAR
+from facegrid.evaluation.settings import DEFAULT_FAR, checked_fars
 from facegrid.evaluation.verification import Result
 from facegrid.report.findings import Findings, refuse_job_folder
 from orchestrator.commands.scoring_options import By, Fars, Protocols, scoring_flags
@@ -62,8 +62,9 @@ def metrics(
         raise InputError("give either a score file, or both --genuine and --impostor.")
     if not database and (protocols or by or labels):
         raise InputError("--protocol, --by and --labels need the scans' columns. Give them with --database.")
-    if not all(0 < rate < 1 for rate in far or ()) or (threshold is not None and not math.isfinite(threshold)):
-        raise InputError("--far is a fraction between 0 and 1, such as 0.001, and --threshold a finite number.")
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError("--threshold must be a finite number.")
+    checked_fars(far or ())
     formats = _export_formats(export or [], out)
     source = Path(score_file or genuine or "")
     if database:

@@ -1,6 +1,5 @@
 """`facegrid report`: compare finished jobs, export their plots and tables, or picture their hard cases."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -37,10 +36,8 @@ def report(
     if len(paths) > 1 and faces:
         raise InputError("--faces takes one evaluation at a time.")
     distinct = len({path.name for path in paths}) == len(paths)
-    jobs = {
-        path.name if distinct else os.path.relpath(path, os.path.commonpath(paths)): Findings.read(path)
-        for path in paths
-    }
+    shared = len(set.intersection(*({path, *path.parents} for path in paths)))  # none, on different drives
+    jobs = {path.name if distinct else str(Path(*path.parts[shared:])): Findings.read(path) for path in paths}
     findings = Findings.join(jobs) if len(jobs) > 1 else next(iter(jobs.values()))
     out = out or paths[0]
     if out.resolve() not in paths:

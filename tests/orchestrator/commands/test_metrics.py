@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,6 +83,7 @@ def test_finished_evaluations_are_compared(facegrid, scored, tmp_path):
         ("metrics missing.txt", "no such file"),
         ("metrics good.npz --by session", "--database"),
         ("metrics good.npz --far 5", "between 0 and 1"),
+        ("evaluate . --far 2 --out results --store store", "such as 0.001 for 0.1%, not 2"),
         ("metrics good.npz --export bee", "needs --out"),
         ("report range", "has no metrics.json"),
         ("report range .", "--out"),
@@ -89,3 +91,11 @@ def test_finished_evaluations_are_compared(facegrid, scored, tmp_path):
 )
 def test_bad_usage(facegrid, scored, command, message):
     assert message in facegrid(command, code=2)
+
+
+def test_folders_of_one_name_are_told_apart_by_their_parents(facegrid, scored, tmp_path):
+    for name in "a", "b":
+        facegrid(f"metrics good.npz --database manifest.csv --protocol all-vs-all --out {name}/out")
+    facegrid("report a/out b/out --out both")
+    methods = json.loads((tmp_path / "both/metrics.json").read_text())["methods"]
+    assert list(methods) == [f"{Path(name, 'out')}: good" for name in "ab"]
