@@ -42,12 +42,13 @@ class EvaluationJob(Job):
             (name, {test[row]: cause for row, cause in each.failures.items()}) for name, each in templates.items()
         )
         about = self.about(scans, job_id) | {"training_failures": [failure._asdict() for failure in left_out]}
+        learns = trains or self.scoring.normalise or self.scoring.fuse
         outcome = evaluation.plan_evaluation(
             runner,
             self.scoring,
             database.select(scans.rows("test")),
             templates,
-            training=database.select(scans.rows("train")),
+            training=database.select(scans.rows("train")[: None if learns else 0]),
             training_templates=training_templates,
             about=about,
         )

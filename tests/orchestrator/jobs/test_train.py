@@ -42,7 +42,8 @@ def test_a_model_is_evaluated_and_exported_as_it_is(lab, here):
     model = orchestrator.train("scans", "toy.npz", method="toy")
     lab.forget_calls()
     (lab.folder / "scans/job.toml").write_text('database = "."\nmodel = "../toy.npz"\nsave_scores = true')
-    assert list(orchestrator.evaluate("scans/job.toml", "out")["methods"]) == ["toy"]
+    metrics = orchestrator.evaluate("scans/job.toml", "out")
+    assert (list(metrics["methods"]), metrics["data"]["training_scans"]) == (["toy"], 0)
     lab.run("export", "scans", "--model", "toy.npz", "--what", "templates", "--out", "exported")
     assert not lab.calls("train")
     score = model.compare("scans/scan20.npy", "scans/scan21.npy").score
