@@ -35,6 +35,7 @@ class Slot:
                 stdout=subprocess.PIPE,
                 env=_KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys([*_THREAD_LIMITS, "FACEGRID_POOLED"], "1"),
                 start_new_session=True,  # so that signals to the parent's group do not end the task in hand
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
             )
             _tell(self._process, self._settings)
         return self._process
