@@ -53,7 +53,8 @@ def _stamp(path: str) -> str:
     """Changes whenever the file does, or is "" if that is not sure. Hashed, since paths name people."""
     with suppress(OSError):
         status = Path(path).stat()
-        if abs(time.time() - status.st_ctime) > _SETTLED_SECONDS:
+        changes = status.st_ctime, status.st_mtime  # on Windows, the first is only when the file was made
+        if all(abs(time.time() - change) > _SETTLED_SECONDS for change in changes):
             facts = (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
             return digest_bytes(ascii(facts).encode())
     return ""
