@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
+from uuid import uuid4
 
 from facegrid.errors import InputError
 from orchestrator.jobs.driver import Driver
@@ -116,6 +116,7 @@ def _check_writable(job: Job, out: Path) -> None:
     folder = out.parent if job.output == "file" else out
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
+        (trial := folder / f".{uuid4().hex}").touch()  # on Windows, tempfile meets a refusal by trying another name
+        trial.unlink()
     except OSError as error:
         raise InputError(f"results cannot be written to {folder}: {error.strerror}") from error
