@@ -45,6 +45,10 @@ def is_listening(port, host="127.0.0.1"):
         return probe.connect_ex((host, port)) == 0
 
 
+def heed_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores them
+
+
 def kill_tree(process):
     with suppress(psutil.NoSuchProcess):
         for each in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
@@ -80,7 +84,7 @@ class Site:
                 stdout=file,
                 stderr=file,
                 start_new_session=True,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+                preexec_fn=heed_interrupts if os.name == "posix" else None,
             )
         process.log = log
         self.processes.append(process)
@@ -91,9 +95,8 @@ class Site:
 
     def run(self, *arguments, code=0, input="", timeout=PATIENCE, **env):
         command = ["facegrid", *map(str, arguments)]
-        done = subprocess.run(
-            command, cwd=self.folder, env=self.env | env, input=input, capture_output=True, text=True, timeout=timeout
-        )
+        options = {"input": input, "capture_output": True, "encoding": "utf-8", "errors": "replace", "timeout": timeout}
+        done = subprocess.run(command, cwd=self.folder, env=self.env | env, **options)
         assert done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -5,13 +5,13 @@ to that file. A GATED scan waits for as long as the file that TOY_GATE names exi
 """
 
 import os
-import signal
 import time
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from facegrid.errors import NoFaceError
 from facegrid.methods.method import Describer, Fitter, Matcher, Method, Preprocessor
@@ -63,9 +63,9 @@ class ToyFinder(Preprocessor):
         while trick == Trick.GATED and Path(os.environ["TOY_GATE"]).exists():
             time.sleep(0.05)
         if trick == Trick.KILL_WORKER:
-            os.kill(os.getppid(), signal.SIGKILL)
+            psutil.Process().parent().kill()
         if trick in (Trick.CRASH, Trick.KILL_WORKER):
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         if trick == Trick.NO_FACE:
             raise NoFaceError("it shows no face")
         if trick == Trick.BAD_IMPORT:

@@ -101,19 +101,21 @@ def test_bad_scans_are_listed_and_count_as_misses(lab, undisturbed):
     assert set(lab.calls()) == {25, 28}  # only those that were set aside are tried again
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
-def test_a_stopped_job_carries_on(lab, undisturbed, number, code):
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_stopped_job_carries_on(lab, undisturbed, killed):
+    if os.name == "nt" and not killed:
+        pytest.skip("Windows sends Ctrl-C only to a whole console")
     lab.gate.touch()
     client = lab.start("evaluate", "scans", *TOY, "--out", "out")
     child = psutil.Process(lab.reach_gate())
-    client.send_signal(number)
-    assert client.wait(30) == code
+    client.kill() if killed else client.send_signal(signal.SIGINT)
+    assert (client.wait(30) == 130) != killed
     wait_for(lambda: not child.is_running() or child.status() == "zombie")
     assert "Traceback" not in client.log.read_text()
     done = set(lab.calls("describe"))
     lab.gate.unlink()
     lab.forget_calls()
-    lab.evaluate() if number == signal.SIGINT else lab.run("resume", lab.last_job())
+    lab.run("resume", lab.last_job()) if killed else lab.evaluate()
     assert_same(lab.scores(), undisturbed)
     assert len(done & set(lab.calls())) <= 1 < len(done)
 
