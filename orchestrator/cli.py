@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 
 # A command is the function or Typer group of its name in orchestrator/commands/<name>.py, with "_" for "-".
@@ -57,9 +58,11 @@ _ON_A_FEW_SCANS = ("compare", "enrol", "identify", "verify")
 
 def main() -> None:
     """Exit with 0 when the work finished, 2 for bad usage or input, 130 after Ctrl-C and 1 otherwise."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not hold the tables or every name
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    for stream, errors in (sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace"):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it could not hold the tables or every name
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    debug = "--debug" in sys.argv
+    sys.argv[1:] = arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     name = arguments[0] if arguments else "--help"
     if name in ("--help", "-h"):
         print(_overview())
@@ -73,7 +76,7 @@ def main() -> None:
         except KeyboardInterrupt:
             sys.exit(130)
         except Exception as error:
-            if "--debug" in sys.argv:
+            if debug:
                 raise
             sys.exit(_explain(error))
 
@@ -118,7 +121,8 @@ def _run(name: str, arguments: list[str]) -> None:
     else:
         app.callback()(lambda: None)  # keeps a lone command a subcommand
         app.command(name)(command)
-    typer.main.get_command(app).main([name, *arguments], "facegrid", help_option_names=["-h", "--help"])
+    # Left to read sys.argv itself, Typer expands wildcards on Windows, whose shells do not.
+    typer.main.get_command(app).main(prog_name="facegrid", help_option_names=["-h", "--help"])
 
 
 def _explain(error: Exception) -> int:
@@ -126,12 +130,25 @@ def _explain(error: Exception) -> int:
     from storage.errors import StoreError
     from workers.errors import JobError
 
-    if isinstance(
-        error, FileExistsError | NotADirectoryError | IsADirectoryError
-    ):  # a file for a folder, or the reverse
+    if isinstance(error, FileExistsError | NotADirectoryError | IsADirectoryError):  # a file for a folder, or reverse
         error = InputError(f"{error.filename2 or error.filename}: {error.strerror}")
     if isinstance(error, InputError | StoreError | JobError | OSError):
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error}", *_advice(error), sep="\n", file=sys.stderr)
     else:
         print(f"Error: {type(error).__name__}: {error} (--debug shows where)", file=sys.stderr)
     return 2 if isinstance(error, InputError) else 1
+
+
+def _advice(error: Exception) -> Iterator[str]:
+    """For errors whose usual cause lies outside the command."""
+    from storage.errors import UnreachableError
+    from workers.errors import BrokerError
+    from workers.settings import ENV_FILE, environment
+
+    if type(error) in (BrokerError, UnreachableError) and "FACEGRID_BROKER" in environment().keys() - os.environ.keys():
+        yield (
+            f"The {ENV_FILE} in this folder names a cluster. Start that (`make cluster` does, on its head node), "
+            "or run the command in another folder to do without it."
+        )
+    if isinstance(error, PermissionError) and sys.platform == "win32":
+        yield "If another program has the file open, close it there."

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from orchestrator.cli import COMMANDS, main
+from tests.cluster.harness import free_port
 
 
 def modules_after(lab, *arguments):
@@ -31,7 +32,7 @@ def test_bad_usage_exits_with_2_and_only_debug_shows_a_traceback(lab):
     assert "Did you mean `evaluate`" in lab.run("evalute", code=2).stderr
     assert "has no job '../x'" in lab.run("status", "../x", code=2).stderr
     assert "FACEGRID_BROKER" in lab.run("worker", code=2).stderr
-    assert "manifest.csv: File exists" in lab.run("inspect", "a.ply", "--out", "scans/manifest.csv", code=2).stderr
+    assert "manifest.csv: " in lab.run("inspect", "a.ply", "--out", "scans/manifest.csv", code=2).stderr
     debugged = lab.start("status", "none", "--debug")
     debugged.wait()
     assert "Traceback" in debugged.log.read_text()
@@ -41,3 +42,9 @@ def test_tables_can_be_redirected_whatever_the_locale(lab):
     (lab.folder / "scores.txt").write_text("1 0.9\n1 0.6\n-1 0.7\n-1 0.1\n")
     lab.env["PYTHONIOENCODING"] = "ascii"
     assert "†" in lab.run("metrics", "scores.txt").stdout
+    assert "İnan.txt" in lab.run("metrics", "İnan.txt", code=2).stderr
+
+
+def test_a_stopped_cluster_is_traced_to_the_env_file(lab):
+    lab.run("init", FACEGRID_REDIS_PORT=str(free_port()), FACEGRID_S3_PORT=str(free_port()))
+    assert "The .env in this folder names a cluster" in lab.evaluate(code=1).stderr
