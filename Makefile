@@ -15,7 +15,8 @@ demo: install
 cluster: install services
 	@command -v redis-server >/dev/null && command -v minio >/dev/null
 	$(BIN)/facegrid init
-	PATH="$(CURDIR)/$(BIN):$$PATH" exec honcho start
+	@echo "Submit jobs from another terminal. Ctrl-C stops the cluster."
+	@PATH="$(CURDIR)/$(BIN):$$PATH" exec honcho start
 
 # The programs that the cluster and its tests need, from conda-forge if they are not on PATH.
 services:

@@ -22,5 +22,6 @@ def flower(
     address = address or found.get("FACEGRID_BIND", "127.0.0.1")
     port = port or int(found.get("FACEGRID_FLOWER_PORT", 5555))
     tls = found.get("FACEGRID_TLS_CERT"), found.get("FACEGRID_TLS_KEY")
-    print(f"Flower is at http{'s' * all(tls)}://{address}:{port}/tasks; log in as facegrid", file=sys.stderr)
+    url = f"http{'s' * all(tls)}://{address}:{port}/tasks"
+    print(f"Flower is at {url}; log in as facegrid, with FACEGRID_FLOWER_PASSWORD from .env", file=sys.stderr)
     serve_flower(settings, address, port, f"facegrid:{password}", *tls)
