@@ -17,6 +17,7 @@ from orchestrator.progress import Progress
 from storage.keys import digest_bytes, digest_file
 
 _SETTLED_SECONDS = 2.0  # the coarsest clock of a file system: a younger file could change and keep its times
+_CHANGES_ARE_DATED = os.name != "nt"  # there, st_ctime is when a file was made, and a copy over it can keep st_mtime
 _FILES_A_COMMIT = 512
 
 
@@ -53,8 +54,7 @@ def _stamp(path: str) -> str:
     """Changes whenever the file does, or is "" if that is not sure. Hashed, since paths name people."""
     with suppress(OSError):
         status = Path(path).stat()
-        changes = status.st_ctime, status.st_mtime  # on Windows, the first is only when the file was made
-        if all(abs(time.time() - change) > _SETTLED_SECONDS for change in changes):
+        if _CHANGES_ARE_DATED and abs(time.time() - status.st_ctime) > _SETTLED_SECONDS:
             facts = (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
             return digest_bytes(ascii(facts).encode())
     return ""

@@ -1,11 +1,15 @@
 import os
 
+import pytest
+
 from facegrid.errors import ScanError
 from orchestrator.progress import Progress
 from orchestrator.scans import digests
 
 
-def test_an_unchanged_file_is_hashed_once(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("dated", "times"), [(True, 1), (False, 2)])
+def test_an_unchanged_file_is_hashed_once_where_changes_are_dated(tmp_path, monkeypatch, dated, times):
+    monkeypatch.setattr(digests, "_CHANGES_ARE_DATED", dated)
     monkeypatch.setattr(digests, "user_cache_path", lambda *_, **__: tmp_path)
     monkeypatch.setattr(digests, "_SETTLED_SECONDS", -1)
     hashed, real = [], digests._digest
@@ -13,7 +17,7 @@ def test_an_unchanged_file_is_hashed_once(tmp_path, monkeypatch):
     (file := tmp_path / "scan.abs").write_text("one")
     first = list(digests.digest_files([str(file)], Progress()))
     assert list(digests.digest_files([str(file)], Progress())) == first
-    assert len(hashed) == 1
+    assert len(hashed) == times
     file.write_text("other")
     assert list(digests.digest_files([str(file)], Progress())) != first
 
