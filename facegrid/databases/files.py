@@ -26,7 +26,10 @@ class Disk:
 
     def find(self, path: str) -> str | None:
         if os.path.isfile(f"{self.root}/{path}" if not os.path.isabs(path) else path):  # noqa: PTH113, PTH117
-            return path
+            return (os.name == "nt" and self._respelt(path)) or path  # Windows opens it in any letter case
+        return self._respelt(path)
+
+    def _respelt(self, path: str) -> str | None:
         found = Path(Path(path).anchor)
         for part in Path(path).parts[bool(found.anchor) :]:
             if not (name := part if part == ".." else _lookup(self._entries(self.root / found), part)):
