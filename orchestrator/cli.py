@@ -130,13 +130,15 @@ def _explain(error: Exception) -> int:
     from storage.errors import StoreError
     from workers.errors import JobError
 
-    if isinstance(error, FileExistsError | NotADirectoryError | IsADirectoryError):  # a file for a folder, or reverse
-        error = InputError(f"{error.filename2 or error.filename}: {error.strerror}")
-    if isinstance(error, InputError | StoreError | JobError | OSError):
-        print(f"Error: {error}", *_advice(error), sep="\n", file=sys.stderr)
+    if isinstance(error, OSError) and error.filename:
+        text = f"{error.filename2 or error.filename}: {error.strerror}"
+    elif isinstance(error, InputError | StoreError | JobError | OSError):
+        text = str(error)
     else:
-        print(f"Error: {type(error).__name__}: {error} (--debug shows where)", file=sys.stderr)
-    return 2 if isinstance(error, InputError) else 1
+        text = f"{type(error).__name__}: {error} (--debug shows where)"
+    print(f"Error: {text}", *_advice(error), sep="\n", file=sys.stderr)
+    file_for_folder = FileExistsError | NotADirectoryError | IsADirectoryError  # or the reverse
+    return 2 if isinstance(error, InputError | file_for_folder) else 1
 
 
 def _advice(error: Exception) -> Iterator[str]:
