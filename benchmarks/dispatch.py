@@ -61,7 +61,7 @@ with scratch_lab() as lab:
     lab.store.write("jobs/benchmark", made_from=[])
     paths = np.array([f"Fall2003range/{number:07}d123.abs.gz" for number in range(args.scans)])
     digests = np.array([f"{number:032x}" for number in range(args.scans)])
-    scans = Catalogue(Database(Path(), {"path": paths}), digests, np.full(args.scans, ""))
+    scans = Catalogue.of(Database(Path(), {"path": paths}), digests, np.full(args.scans, ""), {})
 
     broker.hold("benchmark", "token")
     runner = Runner(lab.store, CeleryEngine(lab.settings, "benchmark", "token"), scan_seconds=60)

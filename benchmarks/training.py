@@ -35,15 +35,16 @@ def main():
     method, subjects = method.model_copy(update={"describe": describe}), np.arange(asked.scans) % asked.subjects
     with TemporaryDirectory(prefix="facegrid-benchmark-") as folder:
         settings = Settings.load(folder, "")
-        store, keys = settings.open_store(), {row: f"features/random/{row}" for row in range(asked.scans)}
-        for row, key in keys.items():
+        store, rows = settings.open_store(), np.arange(asked.scans)
+        random = Features(method, "features/random", rows.astype(bytes), {})
+        for row, key in enumerate(random.keys(rows)):
             own, noise = (np.random.default_rng(seed) for seed in ([0, subjects[row]], [1, row]))
             arrays = {name: halves(own) + halves(noise) for name in describe.names()}
             store.write(key, arrays, meta={"face": {}}, made_from=[])
         with closing(LocalEngine(settings, 1)) as engine:
-            runner, features = Runner(store, engine, 60), {"": Features(method, keys, {})}
-            models = train(runner, features, list(keys), subjects.astype(str))
-            embed(runner, features, models, list(keys)[:256])
+            runner, features = Runner(store, engine, 60), {"": random}
+            models = train(runner, features, rows, subjects.astype(str))
+            embed(runner, features, models, rows[:256])
             (worker,) = psutil.Process().children()
             peak_mb = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1]) / 1024
             print(", ".join(f"{stage} {seconds:.0f} s" for stage, seconds in runner.seconds.items()))

@@ -6,6 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
+from facegrid.arrays import Array
 from facegrid.methods.method import Method
 from facegrid.scans.options import ScanOptions
 from orchestrator.names import file_stems
@@ -40,7 +43,7 @@ def inspect_scans(
     sheets = [str(out / f"{stem}.stages.png") if out else None for stem in file_stems(Path(p).name for p in paths)]
     looks = [Look(make_key("looks", row), path, given[row], sheets[row]) for row, path in enumerate(paths)]
 
-    def task_for(rows: list[int]) -> InspectScans:
+    def task_for(rows: Array) -> InspectScans:
         return InspectScans(looks=[looks[row] for row in rows], options=options, method=method)
 
     with TemporaryDirectory(prefix="facegrid-") as folder:
@@ -49,7 +52,7 @@ def inspect_scans(
         store.prepare()
         with closing(LocalEngine(settings, concurrency)) as engine:
             runner = Runner(store, engine, settings.scan_seconds, tracker or Tracker())
-            crashed = runner.run_scans("inspect", range(len(looks)), task_for)
+            crashed = runner.run_scans("inspect", np.arange(len(looks)), task_for)
         found = [{"error": crashed[r]} if r in crashed else store.read(look.key).meta for r, look in enumerate(looks)]
     return [
         {"path": look.path, "ok": "error" not in each, **_NOTHING_FOUND, **each}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from facegrid.databases.text_columns import TextColumns
 from facegrid.evaluation.files.matrices import ScoreMatrix
 from facegrid.report.findings import Findings, file_names
 from storage.store import Store
@@ -24,7 +25,7 @@ def write_results(store: Store, data: dict[str, Any], folder: Path) -> None:
     findings.write(folder)
     write_page(findings, folder / "report.html")
     if data["scores"]:
-        labels, rows = store.read(data["labels"]).arrays, store.read(data["order"]).arrays["rows"]
+        labels, rows = TextColumns(store.read(data["labels"]).arrays), store.read(data["order"]).arrays["rows"]
         paths, subjects = (labels[column][np.argsort(rows)] for column in ("path", "subject"))
         for method, name in file_names(data["scores"]).items():
             (folder / name).mkdir(exist_ok=True)

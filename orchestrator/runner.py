@@ -5,10 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event
-from typing import TypeVar
 from uuid import uuid4
 
+import numpy as np
+
+from facegrid.arrays import Array
 from orchestrator.progress import Tracker
 from storage.errors import LostError
 from storage.keys import Key
@@ -18,7 +21,6 @@ from workers.engine import Engine, Report
 from workers.errors import JobError
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item", bound=Hashable)
 
 TRIES = 3
 _LARGEST_BATCH = 64  # over a second of the fastest method, against a few milliseconds of dispatch
@@ -55,35 +57,39 @@ class Runner:
     stop: Event = field(default_factory=Event)
     seconds: dict[str, float] = field(default_factory=dict)
     computed: dict[str, int] = field(default_factory=dict)
-    _set_aside: dict[Hashable, str] = field(default_factory=dict)  # not stored, so that the next job tries again
+    _set_aside: dict[Hashable, dict[int, str]] = field(default_factory=dict)  # not stored: the next job tries again
 
     def run(self, stage: str, tasks: Iterable[Task]) -> None:
         """Run the tasks whose outputs are not all stored, in order. One that crashes three times ends the job."""
-        by_outputs = {tuple(task.outputs()): task for task in tasks}
+        self.run_made(stage, (partial(lambda task: task, task) for task in tasks))
+
+    def run_made(self, stage: str, makers: Iterable[Callable[[], Task]]) -> None:
+        """As `run`, for tasks that are too large to keep. Each is made whenever it is needed."""
+        by_outputs = {tuple(make().outputs()): make for make in makers}
         stored = self.store.existing(key for outputs in by_outputs for key in outputs)
-        wanted = [task for outputs, task in by_outputs.items() if not stored.issuperset(outputs)]
+        wanted = [make for outputs, make in by_outputs.items() if not stored.issuperset(outputs)]
 
         def give_up(index: int, cause: str) -> None:
-            raise JobError(f"the task `{wanted[index].name} {wanted[index].subject()}` failed {TRIES} times: {cause}")
+            task = wanted[index]()
+            raise JobError(f"the task `{task.name} {task.subject()}` failed {TRIES} times: {cause}")
 
         self._begin(stage, "tasks", len(wanted), reused=len(by_outputs) - len(wanted))
         batches = (_Batch([index]) for index in range(len(wanted)))
-        self._round(batches, lambda indices: wanted[indices[0]], _AGGREGATE_SECONDS, give_up)
+        self._round(batches, lambda indices: wanted[indices[0]](), _AGGREGATE_SECONDS, give_up)
 
     def run_scans(
-        self, stage: str, items: Sequence[Item], task_for: Callable[[list[Item]], Task], reused: int = 0
-    ) -> dict[Item, str]:
-        """Run a task for each batch of the items. Returns those that were set aside, with the cause."""
-        wanted = [item for item in items if item not in self._set_aside]
+        self, stage: str, rows: Array, task_for: Callable[[Array], Task], *, purpose: Hashable = "", reused: int = 0
+    ) -> dict[int, str]:
+        """Run a task for each batch of the rows. Returns those that are set aside for this purpose, with the cause."""
+        set_aside = self._set_aside.setdefault(purpose, {})
+        wanted = rows[~np.isin(rows, list(set_aside))]
 
         def give_up(index: int, cause: str) -> None:
-            self._set_aside[wanted[index]] = f"set aside after {TRIES} tries: {cause}"
+            set_aside[int(wanted[index])] = f"set aside after {TRIES} tries: {cause}"
 
         self._begin(stage, "scans", len(wanted), reused)
-        self._round(
-            self._batches(len(wanted)), lambda batch: task_for([wanted[i] for i in batch]), self.scan_seconds, give_up
-        )
-        return {item: self._set_aside[item] for item in items if item in self._set_aside}
+        self._round(self._batches(len(wanted)), lambda batch: task_for(wanted[batch]), self.scan_seconds, give_up)
+        return {row: set_aside[row] for row in rows[np.isin(rows, list(set_aside))].tolist()}
 
     def _begin(self, stage: str, unit: str, wanted: int, reused: int) -> None:
         if self.stop.is_set():

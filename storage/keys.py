@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,6 +30,15 @@ def digest_file(path: Path) -> str:
 def digest(*values: object) -> str:
     """32 hexadecimal digits that stand for JSON values."""
     return digest_bytes(json.dumps(values, sort_keys=True).encode())
+
+
+def digest_list(items: Iterable[object]) -> str:
+    """As `digest(list(items))`, without holding them."""
+    checksum = xxh3_128(b"[[")
+    for place, item in enumerate(items):
+        checksum.update(f"{', ' if place else ''}{json.dumps(item, sort_keys=True)}".encode())
+    checksum.update(b"]]")
+    return checksum.hexdigest()
 
 
 def make_key(kind: str, *dependencies: object) -> Key:

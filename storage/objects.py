@@ -20,7 +20,7 @@ from storage.keys import Bytes, Key
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in 1, lists of scans were JSON, and labels were NumPy's text
 _MAGIC = b"facegrid"
 _PREAMBLE = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64

@@ -12,7 +12,7 @@ from facegrid.methods.method import Method
 from facegrid.scans.formats import READER_VERSION
 from facegrid.scans.options import ScanOptions
 from storage.errors import LostError
-from storage.keys import Key, digest, make_key
+from storage.keys import Key, make_key
 from storage.objects import StoredObject
 from storage.store import Store
 from tasks.sources import Source, fetch_ahead, scan_key
@@ -39,9 +39,7 @@ class Folders(NamedTuple):
 
 
 def key_in(folder: str, source: Source) -> Key:
-    """The name begins with the scan's digest, so that its provenance is known without reading it."""
-    landmarks = f".{digest(source.landmarks)}" if source.landmarks else ""
-    return f"{folder}/{source.digest}{source.suffix}{landmarks}"
+    return f"{folder}/{source.object_name}"
 
 
 class DescribeScans(Task):

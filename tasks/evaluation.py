@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from facegrid.arrays import Array, Arrays
+from facegrid.databases.text_columns import TextColumns
 from facegrid.evaluation.experiment import Experiment, Survey
 from facegrid.evaluation.labels import Labels
 from facegrid.evaluation.pairs import Pairs
@@ -55,7 +56,7 @@ class EvaluationTask(Task):
         return [self.key("scores", *pair) for pair in pairs] if self.scoring.save_scores else []
 
     def _load(self, store: Store) -> tuple[Labels, Experiment]:
-        labels = Labels(store.read(self.labels).arrays)
+        labels = Labels(TextColumns(store.read(self.labels).arrays))
         return labels, load_experiment(store, labels, self.scoring, symmetric=self.system.symmetric)[0]
 
     def _survey(self, store: Store) -> Survey:

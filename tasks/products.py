@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from facegrid.arrays import Array, Arrays
+from facegrid.databases.text_columns import TextColumns
 from facegrid.evaluation.experiment import Experiment
 from facegrid.evaluation.folds import applicable, over_folds
 from facegrid.evaluation.labels import Labels
@@ -115,7 +116,8 @@ class TryFeatures(Task):
     def _fold(self, trials: Arrays, fold: int, total: _Sum) -> dict[str, Result]:
         matcher, tested, training = self.method.match, trials["fold"] == fold, trials["training_fold"] != fold
         assert isinstance(matcher, Subspace)
-        labels = Labels({name.removeprefix(LABEL): each[tested] for name, each in trials.items() if LABEL in name})
+        columns = {name.removeprefix(LABEL): each[tested] for name, each in trials.items() if LABEL in name}
+        labels = Labels(TextColumns(columns))
         asked = applicable(labels, self.scoring.protocols)
         if self.scoring.protocols and not asked:
             return {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from storage.errors import LostError
-from storage.keys import Bytes, Key, digest_bytes
+from storage.keys import Bytes, Key, digest, digest_bytes
 from storage.location import S3_SCHEME, split_url
 from storage.store import Credentials, Store
 from tasks.task import FatalTaskError
@@ -35,6 +35,11 @@ class Source(NamedTuple):
     suffix: str
     origin: str
     landmarks: dict[str, tuple[float, float, float]]
+
+    @property
+    def object_name(self) -> str:
+        """Of what is computed from it. It begins with the digest, so that its provenance is known without reading."""
+        return f"{self.digest}{self.suffix}" + (f".{digest(self.landmarks)}" if self.landmarks else "")
 
 
 def scan_key(digest: str) -> Key:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from facegrid.arrays import Array
+from facegrid.databases.text_columns import TextColumns
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Database:
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
-        return len(self.columns["path"])
+        return len((self.columns.packed if isinstance(self.columns, TextColumns) else self.columns)["path"])
 
     @property
     def files(self) -> list[Path]:
@@ -33,4 +34,6 @@ class Database:
 
     def select(self, rows: Array) -> Self:
         """The rows given by a mask or by their indices."""
+        if isinstance(self.columns, TextColumns):
+            return replace(self, columns=self.columns.select(rows))
         return replace(self, columns={name: column[rows] for name, column in self.columns.items()})

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from facegrid.arrays import Array
+from facegrid.databases.text_columns import TextColumns
 from facegrid.errors import InputError
 from facegrid.evaluation.settings import Condition
 
@@ -28,29 +29,29 @@ def codes(values: Array) -> Array:
 class Labels:
     """Columns of text, as a Database has them, with a row a scan in order of subject and path."""
 
-    columns: Mapping[str, Array]
+    columns: TextColumns
 
     @classmethod
     def sort(cls, columns: Mapping[str, Array]) -> tuple[Self, Array]:
         """The labels, and the row of `columns` that each of their scans comes from."""
-        order = np.lexsort((columns["path"], columns["subject"]))
-        return cls({name: np.asarray(values, str)[order] for name, values in columns.items()}), order
+        packed = TextColumns(columns)
+        order = packed.order("subject", "path")
+        return cls(packed.select(order)), order
 
     def __len__(self) -> int:
-        return len(self.columns["path"])
+        return len(self.columns.packed["path"])
 
     def __getitem__(self, name: str) -> Array:
-        values = self.columns.get(name.strip().lower())
-        if values is None or not np.any(values != ""):
+        if not self.has(column := name.strip().lower()):
             raise NotApplicableError(f"needs the column {name}")
-        return values
+        return self.columns[column]
 
     def has(self, name: str) -> bool:
-        return name in self.columns and bool(np.any(self.columns[name] != ""))
+        return name in self.columns and bool(self.columns.packed[name].any())
 
     @cached_property
     def subjects(self) -> Array:
-        return codes(self.columns["subject"])
+        return codes(self.columns.sortable("subject"))
 
     def everyone(self) -> Array:
         return np.ones(len(self), bool)

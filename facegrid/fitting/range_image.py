@@ -42,7 +42,7 @@ def packed(depth: Image) -> Array:
 def unpacked(stored: Array) -> Image:
     depth = np.empty(stored.shape, np.float32)
     for row in range(len(depth)):
-        for column in range(depth.shape[1]):
+        for column in range(stored.shape[1]):
             steps = stored[row, column]
             depth[row, column] = np.float32(steps) * np.float32(np.nan if steps == _MISSING else 1 / _STEPS_A_MM)
     return depth

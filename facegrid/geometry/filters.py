@@ -63,8 +63,8 @@ def _disc(width_px: int) -> Array:
 @kernel
 def _without_missing(depth: Image) -> Image:
     out = np.empty(depth.shape, np.float32)
-    for row in range(len(out)):
-        for c in range(out.shape[1]):
+    for row in range(len(depth)):
+        for c in range(depth.shape[1]):
             far = np.float32(_FAR) * np.float32(2 * ((row + c) & 1) - 1)
             out[row, c] = far if np.isnan(depth[row, c]) else depth[row, c]
     return out

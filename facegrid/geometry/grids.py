@@ -32,7 +32,8 @@ class RangeGrid:
         """The rows and columns that lie about so far apart, in millimetres."""
         stride = self._stride(spacing_mm)
         # Slicing both axes would copy three numbers at a time.
-        return np.take(self._grid[::stride], np.arange(0, self._grid.shape[1], stride), axis=1) * self._scale
+        points: Points = np.take(self._grid[::stride], np.arange(0, self._grid.shape[1], stride), axis=1)
+        return points * self._scale
 
     def surface(self, wanted: Array, spike_mm: float, spacing_mm: float) -> Surface:
         """The box around the wanted ones of the coarse points, without spikes and averaged down to the spacing."""

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from facegrid.evaluation.settings import Scoring
 from facegrid.report.published import Published
+from orchestrator import results
 from orchestrator.jobs.job import Failure, Job, list_failures
 from orchestrator.plans import evaluation
 from orchestrator.plans.embedding import embed
@@ -28,9 +30,11 @@ class EvaluationJob(Job):
     published: Published | None = None
 
     def plan(self, runner: Runner, scans: Catalogue, job_id: str) -> tuple[Outcome, list[Failure]]:
-        database, training, test = scans.database, scans.rows("train").tolist(), scans.rows("test").tolist()
+        database, training, test = scans.database, scans.rows("train"), scans.rows("test")
         trains = any(method.parts() for name, method in self.methods.items() if name not in self.models)
-        features = describe(runner, scans, self.scan_options, self.methods, training + test if trains else test)
+        features = describe(
+            runner, scans, self.scan_options, self.methods, np.append(training, test) if trains else test
+        )
         models = train(runner, features, training, database.columns["subject"], given=self.models)
         templates = embed(runner, features, models, test)
 
@@ -39,15 +43,15 @@ class EvaluationJob(Job):
 
         left_out = list_failures(scans, ((name, model.failures) for name, model in models.items()))
         missed = (
-            (name, {test[row]: cause for row, cause in each.failures.items()}) for name, each in templates.items()
+            (name, {int(test[row]): cause for row, cause in each.failures.items()}) for name, each in templates.items()
         )
         about = self.about(scans, job_id) | {"training_failures": [failure._asdict() for failure in left_out]}
         outcome = evaluation.plan_evaluation(
             runner,
             self.scoring,
-            database.select(scans.rows("test")),
+            database.select(test),
             templates,
-            training=database.select(scans.rows("train")),
+            training=database.select(training),
             training_templates=training_templates,
             about=about,
         )
@@ -56,10 +60,10 @@ class EvaluationJob(Job):
         return outcome, left_out + list_failures(scans, missed)
 
     def write(self, store: Store, data: Any, folder: Path) -> None:
-        evaluation.write_results(store, data, folder)
+        results.write_results(store, data, folder)
 
     def show(self, data: Any) -> None:
-        evaluation.show(data)
+        results.show(data)
 
     def summary(self, data: Any) -> Any:
-        return evaluation.summary(data)
+        return results.summary(data)

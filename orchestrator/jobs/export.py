@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from orchestrator.scans.catalogue import Catalogue
 from storage.errors import LostError
 from storage.keys import Key
 from storage.store import Store
-from tasks.describe import Folders, key_in
+from tasks.describe import Folders
 
 RECORD = "export.json"
 FORMAT_VERSION = 1
@@ -42,29 +43,30 @@ class ExportJob(Job):
         features = describe(runner, scans, self.scan_options, makers, range(len(scans)))
         causes: dict[int, str] = {}
         for each in features.values():
-            stored = runner.store.read_each(each.keys.values())
-            causes |= {row: o.meta["error"] for row, o in zip(each.keys, stored, strict=True) if "error" in o.meta}
+            present = each.in_key_order(range(len(scans))).tolist()
+            stored = runner.store.read_each(each.keys(present))
+            causes |= {row: o.meta["error"] for row, o in zip(present, stored, strict=True) if "error" in o.meta}
             causes |= each.absent
         rows = [row for row in range(len(scans)) if row not in causes]
 
         keys: dict[str, list[Key]] = {}
         for product in makers.keys() - {Product.TEMPLATES}:
             folder = Folders.of(makers[product], self.scan_options).fitted
-            keys[product] = [key_in(folder, scans.source(row)) for row in rows]
+            keys[product] = replace(features[product], folder=folder).keys(rows)
             there = runner.store.existing(keys[product])
             if pruned := [row for row, key in zip(rows, keys[product], strict=True) if key not in there]:
-                raise LostError(*(features[product].keys[row] for row in pruned))
+                raise LostError(*features[product].keys(pruned))
         blocks = {}
         if wanted := {key: each for key, each in features.items() if key == Product.TEMPLATES}:
             given = dict.fromkeys(wanted, self.model) if self.model else {}
-            models = train(runner, wanted, scans.rows("train").tolist(), scans.database.columns["subject"], given=given)
+            models = train(runner, wanted, scans.rows("train"), scans.database.columns["subject"], given=given)
             (templates,) = embed(runner, wanted, models, rows).values()
             blocks = {block.key: block.rows.tolist() for block in templates.blocks}
 
         data = {
             "about": self.about(scans, job_id) | {"exported": len(rows), "failed": len(causes)},
             "columns": {title: column[rows].tolist() for title, column in scans.database.columns.items()},
-            "faces": next(iter(keys.values()), None) or [features[next(iter(features))].keys[row] for row in rows],
+            "faces": next(iter(keys.values()), None) or next(iter(features.values())).keys(rows),
             "fitted": keys,
             "templates": blocks,
         }

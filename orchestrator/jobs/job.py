@@ -7,15 +7,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from facegrid.databases.text_columns import TextColumns
 from facegrid.methods.method import Method
 from facegrid.scans.options import ScanOptions
 from orchestrator.jobs.status import OUTCOME, REQUEST, record
 from orchestrator.plans.outcome import Outcome
 from orchestrator.runner import Runner
 from orchestrator.scans.catalogue import Catalogue
-from storage.keys import digest
 from storage.store import Store
 from workers.errors import JobError
 
@@ -58,12 +59,11 @@ class Job(BaseModel):
 
     def about(self, scans: Catalogue, job_id: str) -> dict[str, Any]:
         """What a report needs, so that the job can be repeated."""
-        subjects, splits = (scans.database.columns[name].tolist() for name in ("subject", "split"))
         return {
             "job": job_id,
             "version": version("facegrid"),
             "settings": self.model_dump(mode="json", exclude={"published"}),
-            "data_digest": digest(sorted(zip(scans.digests.tolist(), subjects, splits, strict=True))),
+            "data_digest": scans.digest(),
             "notes": list(scans.database.notes),
         }
 
@@ -112,10 +112,12 @@ def list_failures(scans: Catalogue, by_method: Iterable[tuple[str, Mapping[int, 
     for method, causes in by_method:
         for row, cause in causes.items():
             methods.setdefault((row, cause), []).append(method)
-    path, subject, split = (scans.database.columns[name] for name in ("path", "subject", "split"))
+    listed = sorted(methods.items())
+    rows = np.array([row for (row, _), _ in listed], int)
+    cells = TextColumns(scans.database.columns).cells(rows, "path", "subject", "split")
     return [
-        Failure(str(path[row]), str(subject[row]), str(split[row]), " ".join(names), cause)
-        for (row, cause), names in sorted(methods.items())
+        Failure(path, subject, split, " ".join(names), cause)
+        for (path, subject, split), ((_, cause), names) in zip(cells, listed, strict=True)
     ]
 
 
@@ -124,8 +126,8 @@ def save_request(store: Store, job_id: str, job: Job, scans: Catalogue) -> None:
 
 
 def load_request(store: Store, job_id: str) -> tuple[Job, Catalogue]:
-    meta = store.read(record(REQUEST, job_id)).meta
-    return _job_from(meta["job"]), Catalogue.from_meta(meta)
+    request = store.read(record(REQUEST, job_id))
+    return _job_from(request.meta["job"]), Catalogue.from_record(request)
 
 
 def _job_from(stored: Mapping[str, Any]) -> Job:

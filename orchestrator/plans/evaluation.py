@@ -6,19 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from facegrid.arrays import Array
+from facegrid.arrays import Array, Arrays
 from facegrid.databases.database import Database
 from facegrid.errors import InputError
 from facegrid.evaluation.labels import Labels, codes
 from facegrid.evaluation.masks import read_masks
 from facegrid.evaluation.saved import MAX_SAVED_SCANS
-from facegrid.evaluation.settings import Scoring as Scoring
+from facegrid.evaluation.settings import Scoring
 from facegrid.report.findings import Findings, describe_data, scan_problems
 from orchestrator.plans.outcome import Outcome
 from orchestrator.plans.templates import Templates
-from orchestrator.results import show as show
-from orchestrator.results import summary as summary
-from orchestrator.results import write_results as write_results
 from orchestrator.runner import Runner
 from storage.keys import Key, digest, digest_bytes, make_key
 from storage.objects import StoredObject
@@ -70,7 +67,7 @@ def plan_evaluation(
     store, (labels, order) = runner.store, Labels.sort(test.columns)
     # The labels go when any of the templates is erased, and the results with them.
     made_from = [block.key for each in templates.values() for block in each.blocks]
-    labels_key = _put(store, "labels", StoredObject(dict(labels.columns), None), made_from)
+    store.write(labels_key := _key("labels", labels.columns), labels.columns.packed, made_from=made_from)
     terms = {
         name: Term(method=each.method, index=_index(store, each, np.argsort(order), labels.subjects))
         for name, each in templates.items()
@@ -159,6 +156,10 @@ def _index(store: Store, templates: Templates, numbers: Array, subjects: Array) 
 
 def _put(store: Store, kind: str, content: StoredObject, made_from: list[Key]) -> Key:
     """Store a small input under a key that hashes it."""
-    arrays = [[name, each.dtype.str, each.shape, digest_bytes(each.tobytes())] for name, each in content.arrays.items()]
-    store.write(key := make_key(kind, arrays, content.meta), content.arrays, meta=content.meta, made_from=made_from)
+    store.write(key := _key(kind, *content), content.arrays, meta=content.meta, made_from=made_from)
     return key
+
+
+def _key(kind: str, arrays: Arrays, meta: Any = None) -> Key:
+    parts = [[name, a.dtype.str, a.shape, digest_bytes(a.ravel().view("u1").data)] for name, a in arrays.items()]
+    return make_key(kind, parts, meta)

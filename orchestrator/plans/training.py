@@ -1,11 +1,12 @@
 """The training rounds. All methods go through each round together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from facegrid.arrays import Array
 from facegrid.errors import InputError
-from orchestrator.plans.features import Features, in_blocks
+from orchestrator.plans.features import Features, Rows, in_blocks
 from orchestrator.runner import Runner
 from storage.keys import Key
 from tasks.train import SplitFeatures, TrainFinish, TrainMerge, TrainPart
@@ -36,23 +37,24 @@ class Columns:
             )
 
 
-def split(runner: Runner, features: Mapping[str, Features], rows: Sequence[int]) -> dict[str, Columns]:
+def split(runner: Runner, features: Mapping[str, Features], rows: Rows) -> dict[str, Columns]:
     """The features of these catalogue rows, rearranged by part."""
+
+    def task_for(each: Features, block: Array) -> SplitFeatures:
+        return SplitFeatures(features=each.keys(block), parts=each.method.parts())
+
     splits = {
-        name: [
-            SplitFeatures(features=[each.keys[row] for row in block], parts=each.method.parts())
-            for block in in_blocks(each.in_key_order(rows))
-        ]
+        name: [partial(task_for, each, block) for block in in_blocks(each.in_key_order(rows))]
         for name, each in features.items()
     }
-    runner.run("split", (task for tasks in splits.values() for task in tasks))
+    runner.run_made("split", (make for makers in splits.values() for make in makers))
     found = {}
     for name, each in features.items():
-        outputs = [task.outputs() for task in splits[name]]
+        outputs = [make().outputs() for make in splits[name]]
         *parts, indices = ([keys[part] for keys in outputs] for part in range(len(each.method.parts()) + 1))
         errors = [error for index in runner.store.read_each(indices) for error in index.meta["errors"]]
-        causes = dict(zip(each.in_key_order(rows), errors, strict=True))
-        failures = {row: cause for row in rows if (cause := causes.get(row) or each.absent.get(row))}
+        causes = dict(zip(each.in_key_order(rows).tolist(), errors, strict=True))
+        failures = {int(row): cause for row in rows if (cause := causes.get(row) or each.absent.get(row))}
         found[name] = Columns(parts, [row for row in causes if row not in failures], failures)
     return found
 
@@ -60,7 +62,7 @@ def split(runner: Runner, features: Mapping[str, Features], rows: Sequence[int])
 def train(
     runner: Runner,
     features: Mapping[str, Features],
-    rows: Sequence[int],
+    rows: Rows,
     subjects: Array,
     given: Mapping[str, Key] | None = None,
 ) -> dict[str, Model]:

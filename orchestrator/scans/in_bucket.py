@@ -2,8 +2,6 @@
 
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from facegrid.databases.open import open_listing
 from facegrid.errors import InputError, ScanError
 from facegrid.scans.limits import check_file_size
@@ -41,6 +39,6 @@ def open_bucket_collection(url: str, credentials: Credentials, labels: str | Non
             check_file_size(found[name][1])
         except ScanError as error:
             unreadable[row] = str(error)
-    digests = np.array([digest(*found[name]) for name in names], str)
-    origins = np.array([f"{S3_SCHEME}{bucket_name}/{prefix}{name}#{found[name][0]}" for name in names], str)
-    return Catalogue(database, digests, origins, unreadable)
+    digests = [digest(*found[name]) for name in names]
+    origins = [f"{S3_SCHEME}{bucket_name}/{prefix}{name}#{found[name][0]}" for name in names]
+    return Catalogue.of(database, digests, origins, unreadable)

@@ -40,8 +40,8 @@ def database_names(store: Store) -> list[str]:
 def load_database(store: Store, name: str) -> NamedDatabase:
     if not is_named(store, name):
         raise InputError(f"{store.location} has no database named {name!r}. `facegrid databases list` names them.")
-    meta = store.read(database_key(name)).meta
-    return NamedDatabase(Catalogue.from_meta(meta), ScanOptions(**meta["options"]))
+    record = store.read(database_key(name))
+    return NamedDatabase(Catalogue.from_record(record), ScanOptions(**record.meta["options"]))
 
 
 def save_database(store: Store, name: str, database: NamedDatabase, kind: str = DATABASES) -> None:
@@ -54,15 +54,13 @@ def grown(old: NamedDatabase, new: NamedDatabase) -> NamedDatabase:
     if new.options not in (old.options, ScanOptions()):
         stated = old.options.model_dump(exclude_none=True) or "none"
         raise InputError(f"a database has one set of scan options, and this one's are {stated}; use another name")
-    again = {path: row for row, path in enumerate(new.scans.database.columns["path"].tolist())}
+    again = {scan.name: scan for scan in new.scans.originals()}
     kept = []
-    for row, path in enumerate(old.scans.database.columns["path"].tolist()):
-        if path not in again:
+    for row, scan in enumerate(old.scans.originals()):
+        if (rival := again.get(scan.name)) is None:
             kept.append(row)
-        elif old.scans.digests[row] != new.scans.digests[again[path]] and (
-            _place(old.scans.origins[row]) != _place(new.scans.origins[again[path]])
-        ):
-            raise InputError(f"the database already has another scan named {path}, from {old.scans.origins[row]}")
+        elif scan.digest != rival.digest and _place(scan.origin) != _place(rival.origin):
+            raise InputError(f"the database already has another scan named {scan.name}, from {scan.origin}")
     scans = old.scans.select(np.array(kept, int)).joined(new.scans)
     notes = tuple(dict.fromkeys(scans.database.notes))
     return NamedDatabase(replace(scans, database=replace(scans.database, notes=notes)), old.options)

@@ -12,6 +12,7 @@ from facegrid.databases.labels import add_labels
 from facegrid.databases.open import describe_folder, open_database
 from facegrid.databases.sources import manifests_in
 from facegrid.databases.splits import with_split
+from facegrid.databases.text_columns import TextColumns
 from facegrid.errors import InputError, ScanError
 from facegrid.methods.method import Method
 from facegrid.scans.options import ScanOptions
@@ -115,8 +116,8 @@ def _open_one(
     if _is_on_disk(place, store):
         return _hashed(open_database(place, labels=labels, pattern=asked.pattern, needs_training=False), tracker), None
     scans, options = load_database(store, place)
-    in_bucket = np.char.startswith(scans.origins, S3_SCHEME)
-    scans = replace(scans, origins=np.where(in_bucket, scans.origins, ""), uploaded=False)
+    origins = np.where(np.char.startswith(scans.origins, S3_SCHEME), scans.origins, "")
+    scans = replace(scans, files=TextColumns({"digest": scans.digests, "origin": origins}), uploaded=False)
     return replace(scans, database=add_labels(scans.database, Path(labels))) if labels else scans, options
 
 
@@ -134,8 +135,7 @@ def _hashed(database: Database, tracker: Tracker, offer: Callable[[Catalogue], N
 
 def _catalogue(database: Database, paths: list[str], found: list[str | ScanError]) -> Catalogue:
     unreadable = {row: str(each) for row, each in enumerate(found) if isinstance(each, ScanError)}
-    digests = np.array([each if isinstance(each, str) else "" for each in found], str)
-    return Catalogue(database, digests, np.array(paths, str), unreadable)
+    return Catalogue.of(database, [each if isinstance(each, str) else "" for each in found], paths, unreadable)
 
 
 def _agreed(stated: ScanOptions, stored: set[ScanOptions]) -> ScanOptions:
@@ -171,11 +171,10 @@ def _with_probes(gallery: Catalogue, probes: Catalogue, place: str) -> Catalogue
 
 def _refuse_leaks(scans: Catalogue, options: ScanOptions) -> None:
     """The same scan under two names, one for training and one for testing. Files that are damaged alike may stay."""
-    training = {str(scans.digests[row]): row for row in scans.rows("train").tolist() if scans.digests[row]}
-    paths = scans.database.columns["path"]
-    leaks = [(training[scans.digests[row]], row) for row in scans.rows("test") if scans.digests[row] in training]
-    if leaks and any(_is_readable(str(scans.origins[row]), options) for _, row in leaks):
-        pairs = "".join(f"\n  {paths[first]} (training) = {paths[second]} (test)" for first, second in leaks[:10])
+    training = {scan.digest: scan.name for scan in scans.sources(scans.rows("train")) if scan.digest}
+    leaks = [scan for scan in scans.sources(scans.rows("test")) if scan.digest in training]
+    if any(_is_readable(scan.origin, options) for scan in leaks):
+        pairs = "".join(f"\n  {training[scan.digest]} (training) = {scan.name} (test)" for scan in leaks[:10])
         raise InputError(
             f"{len(leaks)} test scan(s) are byte for byte in the training set too. Remove one copy:{pairs}"
         )

@@ -71,18 +71,17 @@ class Erasure:
             message = "a person was erased; `facegrid resume` runs the job without them"
             replace(status, state="cancelled", total=0, message=message).save(store)
         for key in self.rows:
-            meta = store.read(key).meta
-            scans = Catalogue.from_meta(meta)
+            scans = Catalogue.from_record(stored := store.read(key))
             scans = scans.select(np.flatnonzero(~self._theirs(key, scans)))
-            extra = {name: meta[name] for name in ("job", "options") if name in meta}
+            extra = {name: stored.meta[name] for name in ("job", "options") if name in stored.meta}
             replace(scans, database=replace(scans.database, notes=())).save(store, key, **extra)  # notes can name them
 
     def _find_rows(self) -> None:
         self._digests = {
             digest
-            for key, meta in catalogues(self._store)
-            for digest, name in zip(meta["digests"], meta["columns"]["subject"], strict=True)
-            if digest and name == self._subject and self._only in (None, key)
+            for key, scans, _ in catalogues(self._store)
+            for digest in scans.digests[scans.database.columns["subject"] == self._subject].tolist()
+            if digest and self._only in (None, key)
         }
         galleries = {name: Shelf(self._store, name).contents().stored for name in gallery_names(self._store)}
         if not self._only:
@@ -95,8 +94,7 @@ class Erasure:
         }
         self.rows: dict[Key, list[str]] = {}
         self.originals: set[str] = set()
-        for key, meta in catalogues(self._store):
-            scans = Catalogue.from_meta(meta)
+        for key, scans, _ in catalogues(self._store):
             if (theirs := self._theirs(key, scans)).any():
                 self.rows[key] = scans.database.columns["path"][theirs].tolist()
                 self.originals |= set(filter(None, scans.origins[theirs].tolist()))
@@ -114,7 +112,7 @@ class Erasure:
         # What cannot be traced to its scans may be theirs, and goes too if it can be computed again.
         parents = {parent for made_from in inventory.made_from.values() for parent in made_from}
         unknown = [parent for parent in parents if not scan_of(parent) and parent not in inventory.made_from]
-        listed = set().union(*(scans_in(meta) for _, meta in catalogues(self._store)))
+        listed = set().union(*(scans_in(scans) for _, scans, _ in catalogues(self._store)))
         unknown += [key for key in inventory.entries if scan_of(key) not in (None, key) and scan_of(key) not in listed]
         untraced = inventory.descendants([*unknown, *inventory.unreadable], lambda key: key not in inventory.durable)
         partial = [entry.key for entry in inventory.of_kind(PARTIAL) if entry.modified < time.time() - _WRITING_SECONDS]

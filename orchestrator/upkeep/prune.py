@@ -62,14 +62,14 @@ class Pruning:
         running: set[Key] = set()
         spared: set[Key] = set()
         inputs = [entry.key for entry in inventory.of_kind("inputs")]
-        for key, meta in catalogues(store):
+        for key, scans, meta in catalogues(store):
             status = statuses.get(key.partition("/")[2]) if kind_of(key) == REQUEST else None
             if status and status.active:
-                running |= scans_in(meta)
+                running |= scans_in(scans)
                 spared |= {record(kind, status.id) for kind in RECORDS}
             elif key in self._records:
                 continue
             if not (status and status.state == "finished"):
-                spared |= scans_in(meta)
+                spared |= scans_in(scans)
             spared |= {name for name in inputs if name in json.dumps(meta.get("job"))}
         return spared | set(inventory.descendants(running, lambda key: kind_of(key) != OUTCOME))

@@ -52,4 +52,4 @@ def test_a_stored_database_trains_for_a_folder(lab):
     write_database(lab.folder / "new", count=8, first=100, training=0)
     scans = request(lab, 'database = "new"\ntrain = "ours"\nmethods = "toy"').scans
     assert (len(scans.rows("train")), len(scans.rows("test"))) == (20, 8)
-    assert [bool(scans.source(row).origin) for row in (0, 8)] == [True, False]
+    assert [bool(origin) for origin in scans.origins[[0, 8]]] == [True, False]

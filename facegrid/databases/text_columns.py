@@ -1,0 +1,64 @@
+"""Columns of text that take a byte a character where that will do, and not NumPy's four."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from facegrid.arrays import Array
+
+_PAGE = 1024
+
+
+class TextColumns(Mapping[str, Array]):
+    """Looking a column up unpacks all of it, so do that outside loops, or use `cells`.
+
+    Attributes:
+        packed: each column's code points, (rows, characters). These may be given in place of the text.
+    """
+
+    def __init__(self, columns: Mapping[str, Any]) -> None:
+        given = columns.packed if isinstance(columns, TextColumns) else columns
+        self.packed: dict[str, Array] = {name: _packed(np.asarray(cells)) for name, cells in given.items()}
+
+    def __getitem__(self, name: str) -> Array:
+        return _text(self.packed[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.packed)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def select(self, rows: Array) -> "TextColumns":
+        return TextColumns({name: points[rows] for name, points in self.packed.items()})
+
+    def cells(self, rows: Array, *names: str) -> Iterator[tuple[str, ...]]:
+        """Of those columns, a row at a time."""
+        for start in range(0, len(rows), _PAGE):
+            page = rows[start : start + _PAGE]
+            yield from zip(*(_text(self.packed[name][page]).tolist() for name in names), strict=True)
+
+    def sortable(self, name: str) -> Array:
+        """A column as bytes, which compare with one another as its texts do."""
+        points = self.packed[name]
+        return points.view(f"S{points.shape[1] * points.itemsize}")[:, 0]
+
+    def order(self, *names: str) -> Array:
+        """The rows, sorted by the first of the columns and then by the others."""
+        return np.asarray(np.lexsort([self.sortable(name) for name in reversed(names)]))
+
+
+def _packed(cells: Array) -> Array:
+    if cells.ndim == 2 and cells.dtype.kind == "u":
+        return cells
+    text = np.ascontiguousarray(cells, str)
+    points = text.view(np.uint32).reshape(len(text), text.itemsize // 4)
+    return points.astype(np.min_scalar_type(points.max(initial=0)).newbyteorder(">"))
+
+
+def _text(points: Array) -> Array:
+    return points.astype(np.uint32).view(f"U{points.shape[1]}")[:, 0]
