@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from queue import SimpleQueue
 from threading import Lock
 from typing import Any
@@ -114,9 +115,10 @@ class Worker:
 
     def _pulse(self) -> None:
         self._announce()
+        holder = cache(self._broker.holder)
         with suppress(BrokerError):
             for held in list(self._held.values()):
-                if self._broker.holder(held.order["job"]) == held.order["token"]:
+                if holder(held.order["job"]) == held.order["token"]:
                     held.wanted_at = time.monotonic()
                 elif time.monotonic() - held.wanted_at > 3 * PULSE_SECONDS and self._held.get(held.slot) is held:
                     held.slot.kill()  # its job has been stopped

@@ -31,6 +31,16 @@ def test_templates_of_two_models_are_never_compared(tmp_path):
         toy().compare(scan, toy(51).template(scan))
 
 
+def test_a_changed_stage_serves_the_versions_that_it_names(monkeypatch):
+    saved, same = toy(), toy()
+    monkeypatch.setattr(ToyFitter, "version", 3)
+    monkeypatch.setattr(ToyFitter, "compatible_from", 1)
+    assert isinstance(saved.method.fit, ToyFitter)
+    monkeypatch.setattr(ToyFitter, "compatible_from", 2)
+    with pytest.raises(InputError, match="another version"):
+        _ = same.method
+
+
 def test_a_changed_stage_is_refused(monkeypatch):
     model = toy()
     monkeypatch.setattr(ToyFitter, "version", 2)

@@ -52,6 +52,7 @@ def test_a_flag_narrows_the_sweep_of_a_file_and_keeps_its_names():
         ("places=100", "describe.places"),
         ("regions=27", "describe.regions"),
         ("places=nodes", "needs nodes, which the stage range-image does not make"),
+        ("match=mosaic", "needs seen and tilts, which the stage"),
         ("match=svm", "no installed stage has the kind 'svm'"),
         ("match=pixels", "match"),
         ("dimensions=" + ",".join(map(str, range(1, 1002))), "over 1,000 methods"),

@@ -1,0 +1,51 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from toy_method import write_database
+
+from facegrid.methods.presets import preset
+from orchestrator.jobs.request import open_all
+from orchestrator.plans import features as features_plan
+from orchestrator.plans.embedding import embed
+from orchestrator.plans.features import describe
+from orchestrator.plans.training import train
+from orchestrator.progress import Tracker
+from orchestrator.runner import Runner
+from workers.local import LocalEngine
+from workers.settings import Settings
+
+
+@pytest.fixture
+def embedded(lab, monkeypatch):
+    """Embeds some of 24 rows, of which the last eight are copies of row 8, and says how many tasks that took."""
+    monkeypatch.setattr(features_plan, "BLOCK", 5)
+    monkeypatch.setenv("PYTHONPATH", lab.env["PYTHONPATH"])
+    folder = write_database(lab.folder / "few", 24, training=8).parent
+    for number in range(16, 24):
+        (folder / f"scan{number}.npy").write_bytes((folder / "scan8.npy").read_bytes())
+    settings = Settings.load(str(lab.folder / "store"), "")
+    store = settings.open_store()
+    scans, options = open_all(folder, {}, settings, store, Tracker())
+    with closing(LocalEngine(settings, 1)) as engine:
+        runner = Runner(store, engine, 60)
+        features = describe(runner, scans, options, {"toy": preset("toy")}, range(24))
+        models = train(runner, features, range(8), scans.database.columns["subject"])
+
+        def run(rows):
+            runner.computed.clear()
+            blocks = embed(runner, features, models, rows)["toy"].blocks
+            assert sorted(np.concatenate([block.rows for block in blocks])) == list(range(len(rows)))
+            for block in blocks:
+                assert store.header(block.key).meta["members"] == features["toy"].keys(np.array(rows)[block.rows])
+            return runner.computed.get("embed", 0)
+
+        yield run
+
+
+def test_every_row_gets_its_own_scans_template_and_stored_blocks_are_used_again(embedded):
+    assert embedded([8, 9, 10, 16]) == 1
+    assert embedded([16, 10, 9, 17]) == 0
+    assert embedded([8, 9, 10]) == 1
+    assert embedded(list(range(8, 24))) in (2, 3)  # twelve are left, and two blocks may hold only copies
+    assert embedded(list(range(8, 24))) == 0
