@@ -1,10 +1,25 @@
-"""Names for the files that are written for each scan."""
+"""Names: of the files that are written for each scan, of what users store, and of databases in titles."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 
+from facegrid.errors import InputError
 from facegrid.scans.formats import scan_suffix
+
+STORED_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+
+
+def stored_name(name: str, of: str) -> str:
+    """Letter case makes no difference, as it would not on every file system."""
+    if not STORED_NAME.fullmatch(name.lower()):
+        raise InputError(f"{name!r} cannot name a {of}: use up to 64 letters, digits and . _ -")
+    return name.lower()
+
+
+def short_name(database: str | PurePath) -> str:
+    return "/".join(PurePath(database).parts[-2:])
 
 
 def file_stems(paths: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facegrid.arrays import Array
+from facegrid.arrays import Array, Arrays
 from storage.keys import Key
 from storage.store import Store
 
@@ -30,3 +30,9 @@ def read_batch(store: Store, features: Sequence[Key]) -> tuple[dict[str, Array],
     columns = {name: [face.get(name) for face in faces] for name in sorted(numbers)}
     usable = {name: rows[: len(faces)] for name, rows in batch.items()}
     return usable, {"members": list(features), "errors": errors, "faces": columns}
+
+
+def joined(store: Store, keys: Sequence[Key]) -> Arrays:
+    """Stored batches, one after another."""
+    blocks = [stored.arrays for stored in store.read_each(keys) if stored.arrays]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

@@ -8,8 +8,8 @@ from facegrid.methods.method import Method
 from facegrid.recognition.calibration import Calibration
 from storage.keys import Key, make_key
 from storage.store import Store
+from tasks.batches import joined
 from tasks.task import Task
-from tasks.train import joined
 
 _VERSION = 1
 

@@ -22,8 +22,8 @@ from facegrid.methods.method import Method
 from facegrid.methods.subspace import Subspace
 from storage.keys import Key, make_key
 from storage.store import Store
+from tasks.batches import joined
 from tasks.task import Task
-from tasks.train import joined
 
 VERSION = 1
 LABEL = "label:"  # before the name of each column of labels in a set of trials

@@ -1,15 +1,13 @@
 """Training, a part of the features at a time, so that no process holds them all."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from facegrid.arrays import Arrays
 from facegrid.methods.method import Method
 from storage.keys import Key, digest, make_key
 from storage.store import Store
-from tasks.batches import read_batch
+from tasks.batches import joined, read_batch
 from tasks.task import Task
 
 
@@ -87,8 +85,3 @@ class TrainFinish(Task):
     def run(self, store: Store) -> None:
         share = self.method.match.train_finish(joined(store, self.columns), store.read(self.merged).arrays)
         store.write(self.outputs()[0], share, made_from=[*self.columns, self.merged])
-
-
-def joined(store: Store, columns: Sequence[Key]) -> Arrays:
-    blocks = [stored.arrays for stored in store.read_each(columns) if stored.arrays]
-    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

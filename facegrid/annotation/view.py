@@ -9,13 +9,12 @@ import numpy as np
 from facegrid.annotation.skin import Skin
 from facegrid.arrays import Array, Image, Points, Transform
 from facegrid.geometry.filters import close_holes, fill_holes, median, smooth
-from facegrid.geometry.raster import rasterise
+from facegrid.geometry.raster import lit, rasterise, rasterise_points
 from facegrid.geometry.rigid import from_angles, motion, move
 from facegrid.geometry.surface import Surface, unit
 
 SIDE_PX = 800
 MISSING_COLOUR = (16, 24, 96)  # dark blue, as in the thesis's tool
-_LIGHT = unit(np.array([-0.3, 0.4, 1]))
 _ON_SURFACE = 0.025  # of the picture's side: how far behind the surface a point may lie, and count as seen
 
 
@@ -72,7 +71,7 @@ class View:
     def _shaded(self) -> Image:
         down, across = np.gradient(smooth(median(fill_holes(self.nearness)), 2.5))
         normals = unit(np.dstack([-across, down, np.ones_like(down)]))
-        return np.asarray(45 + 200 * np.clip(normals @ _LIGHT, 0, 1) ** 1.5)
+        return np.asarray(45 + 200 * lit(normals) ** 1.5)
 
     def _painted(self, skin: Skin) -> Array:
         pixels = move(skin.points, self.camera)
@@ -109,7 +108,6 @@ def _dots(pixels: Array) -> Image:
     """Drawn at a size at which neighbours touch."""
     pixels = pixels[((pixels[:, :2] >= 0) & (pixels[:, :2] < SIDE_PX)).all(axis=1)]
     cell = int(np.clip(SIDE_PX / np.sqrt(len(pixels) + 1), 2, 16))
-    coarse = np.full((-(-SIDE_PX // cell),) * 2, np.nan, np.float32)
-    np.fmax.at(coarse, (pixels[:, 1].astype(int) // cell, pixels[:, 0].astype(int) // cell), pixels[:, 2])
+    coarse = rasterise_points(pixels / (cell, cell, 1), -(-SIDE_PX // cell))
     coarse = close_holes(coarse, 3) if len(pixels) else coarse
     return coarse.repeat(cell, axis=0).repeat(cell, axis=1)[:SIDE_PX, :SIDE_PX]

@@ -10,7 +10,7 @@ from facegrid.databases.dates import iso_dates
 from facegrid.databases.problems import Problems
 from facegrid.databases.tables import NUMBER, Table
 
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _NO_VALUE = {"", "-", "n/a", "#n/a", "na", "nan", "null", "none"}
 
@@ -37,11 +37,11 @@ def standardise(table: Table, problems: Problems) -> None:
     if "split" in columns:
         complain = problems.about(table, "unknown splits")
         for entry, cell in enumerate(columns["split"]):
-            if cell and cell.lower() not in _SPLITS:
+            if cell and cell.lower() not in SPLITS:
                 complain(
                     entry, f"the split is {cell!r}, not train or test; rename the column if it means something else"
                 )
-        columns["split"] = [_SPLITS.get(cell.lower(), cell) for cell in columns["split"]]
+        columns["split"] = [SPLITS.get(cell.lower(), cell) for cell in columns["split"]]
 
 
 def standard_path(path: str) -> str:

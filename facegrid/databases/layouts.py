@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
+from facegrid.databases.columns import SPLITS
 from facegrid.errors import InputError
 from facegrid.scans.formats import scan_suffix
 
@@ -12,7 +13,6 @@ Labels = dict[str, str]
 
 _SEMESTER = re.compile(r"(?:spring|fall)\d{4}", re.I)
 _SESSION = re.compile(r"(ses|session|visit|day|take|scan|spring|fall)[-_ ]?\d+|(19|20)\d\d(-?\d\d){2}", re.I)
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _BU_EXPRESSIONS = {"NE": "neutral", "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happy", "SA": "sadness"}
 _BU_EXPRESSIONS["SU"] = "surprise"
 _GAVAB_EXPRESSIONS = {"sonrisa": "smile", "risa": "laugh", "gesto": "gesture"}
@@ -102,8 +102,8 @@ def by_subject_folders(paths: list[str], name: str) -> list[Labels | None]:
         list(takewhile(lambda level: len(set(level)) == 1, zip(*(parts[:-1] for parts in nested), strict=False)))
     )
     folders = [parts[shared:] for parts in folders]
-    if all(len(parts) > 1 and parts[0].lower() in _SPLITS for parts in folders if parts):
-        labels = [{"split": _SPLITS[parts[0].lower()]} if parts else {} for parts in folders]
+    if all(len(parts) > 1 and parts[0].lower() in SPLITS for parts in folders if parts):
+        labels = [{"split": SPLITS[parts[0].lower()]} if parts else {} for parts in folders]
         folders = [parts[1:] for parts in folders]
     levels = _meaning_of_levels([parts for parts in folders if parts], name)
     return [

@@ -23,15 +23,16 @@ def with_split(database: Database, needs_training: bool = True, name: str = "The
     return replace(database, columns={**database.columns, "split": splits}, notes=notes)
 
 
-def _subject_disjoint_split(subjects: list[str], name: str) -> tuple[list[str], str]:
-    """Each scan's split, and a note that says so.
+def lot(subject: str) -> bytes:
+    """People are drawn in the order of this, so that the order of rows does not matter, and a few more hardly do."""
+    return hashlib.sha256(subject.encode(errors="replace")).digest()
 
-    Only people with several scans can teach how a face varies. They are drawn by a hash of their names, so the order
-    of the rows does not matter, and a few more people hardly change the draw.
-    """
+
+def _subject_disjoint_split(subjects: list[str], name: str) -> tuple[list[str], str]:
+    """Each scan's split, and a note that says so. Only people with several scans can teach how a face varies."""
     scans = Counter(subjects)
     repeated = [subject for subject, count in scans.items() if count > 1]
-    repeated.sort(key=lambda subject: hashlib.sha256(subject.encode(errors="replace")).digest())
+    repeated.sort(key=lot)
     chosen = set(repeated[: max(2, min(len(repeated) // 2, _ENOUGH_SUBJECTS), round(_TRAINING_SHARE * len(repeated)))])
     if len(chosen) == len(repeated) or len(scans) - len(chosen) < 2:
         raise InputError(

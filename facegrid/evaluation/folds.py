@@ -1,6 +1,5 @@
 """Subject-disjoint folds, and results over them."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from facegrid.arrays import Array
+from facegrid.databases.splits import lot
 from facegrid.errors import InputError
 from facegrid.evaluation.labels import Labels
 from facegrid.evaluation.selection import choose_protocols
@@ -27,7 +27,7 @@ def assign_folds(subjects: Sequence[str], count: int) -> Array:
             f"{count} folds need {2 * count} subjects, {count} of them with two scans or more. "
             f"There are {len(scans):,} and {repeated:,}: give fewer with --folds."
         )
-    order = sorted(scans, key=lambda name: (scans[name] == 1, hashlib.sha256(name.encode(errors="replace")).digest()))
+    order = sorted(scans, key=lambda name: (scans[name] == 1, lot(name)))
     folds = {name: place % count for place, name in enumerate(order)}
     return np.array([folds[name] for name in subjects])
 

@@ -2,19 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from facegrid.fields import ONE_OR_MANY
 
 STANDARD_FARS = (1e-06, 1e-05, 0.0001, 0.001, 0.01, 0.1)
 DEFAULT_FAR = 0.001
 
 Normalisation = Literal["z", "t", "s"]
-
-
-def _one_or_many(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value,)
-
-
-_LISTED = BeforeValidator(_one_or_many)
 
 
 class _Settings(BaseModel):
@@ -24,8 +19,8 @@ class _Settings(BaseModel):
 class Condition(_Settings):
     """A test of one column. Bounds are inclusive, and are numbers or text such as ISO dates."""
 
-    one_of: Annotated[tuple[float | str, ...], _LISTED] = ()
-    none_of: Annotated[tuple[float | str, ...], _LISTED] = ()
+    one_of: Annotated[tuple[float | str, ...], ONE_OR_MANY] = ()
+    none_of: Annotated[tuple[float | str, ...], ONE_OR_MANY] = ()
     min: float | str | None = None
     max: float | str | None = None
 
@@ -47,7 +42,7 @@ class CustomProtocol(_Settings):
     name: Annotated[str, Field(min_length=1)]
     queries: dict[str, Condition] = {}
     targets: dict[str, Condition] = {}
-    same: Annotated[tuple[str, ...], _LISTED] = ()
+    same: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
     measure: Literal["verification", "identification", "both"] = "verification"
     mask: str | None = None
     query_set: str | None = None
@@ -63,10 +58,10 @@ class CustomProtocol(_Settings):
 class Scoring(_Settings):
     """With no `protocols`, every one that the columns allow is run. The first `far` is the headline."""
 
-    protocols: Annotated[tuple[str | CustomProtocol, ...], _LISTED] = ()
-    by: Annotated[tuple[str, ...], _LISTED] = ()
-    far: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], _LISTED, Field(min_length=1)] = (DEFAULT_FAR,)
-    normalise: Annotated[tuple[Normalisation, ...], _LISTED] = ()
+    protocols: Annotated[tuple[str | CustomProtocol, ...], ONE_OR_MANY] = ()
+    by: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
+    far: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], ONE_OR_MANY, Field(min_length=1)] = (DEFAULT_FAR,)
+    normalise: Annotated[tuple[Normalisation, ...], ONE_OR_MANY] = ()
     fuse: bool | dict[str, Annotated[float, Field(gt=0)]] = False
     save_scores: bool = False
     stored_masks: dict[str, str] = {}  # protocol -> key; filled in when a job is submitted

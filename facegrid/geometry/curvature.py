@@ -1,15 +1,12 @@
 """Shape maps of a range image; İnan, section 3.3.1."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from facegrid.arrays import Image
+from facegrid.arrays import Image, MapName
 from facegrid.geometry.filters import smooth
 from facegrid.kernels import kernel
-
-MapName: TypeAlias = Literal["range", "SI", "C", "H", "K"]
 
 
 def shape_maps(depth: Image, pixel_mm: float, smoothing_mm: float, names: Iterable[MapName]) -> dict[MapName, Image]:

@@ -11,6 +11,7 @@ from facegrid.kernels import kernel
 
 _BATCH = 64  # triangles that are drawn side by side, in the processor's vectors
 _SMALL_PX = 6  # so far from its corner, each one's box is drawn with the batch; the rest on its own
+_LIGHT = np.array([-0.3, 0.4, 1]) / np.sqrt(1.25)
 _EDGE = f32(-1e-4)  # so that rounding opens no crack between neighbours
 
 
@@ -50,6 +51,19 @@ class Window:
 def rasterise(pixels: Array, triangles: Triangles, rows: int, columns: int) -> Image:
     """The greatest depth at each pixel, from corners given as (column, row, depth). NaN corners are passed over."""
     return _draw(np.ascontiguousarray(pixels, f32), np.ascontiguousarray(triangles, np.int32), rows, columns)
+
+
+def rasterise_points(pixels: Array, side: int) -> Image:
+    """As `rasterise`, for points without triangles and a square image."""
+    column, row, depth = pixels[((pixels[:, :2] >= 0) & (pixels[:, :2] < side)).all(axis=1)].T
+    image = np.full((side, side), np.nan, f32)
+    np.fmax.at(image, (row.astype(int), column.astype(int)), depth)
+    return image
+
+
+def lit(normals: Points) -> Array:
+    """From 0 to 1, by a lamp above the viewer's left shoulder."""
+    return np.asarray(np.clip(normals @ _LIGHT, 0, 1))
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from facegrid.arrays import Array
+from facegrid.arrays import Array, MapName
 from facegrid.fitting.range_image import WINDOW, unpacked
-from facegrid.geometry.curvature import MapName, shape_maps
+from facegrid.geometry.curvature import shape_maps
 from facegrid.geometry.filters import fill_holes
 from facegrid.methods.pictures import Picture
 

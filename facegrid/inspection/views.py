@@ -8,10 +8,10 @@ import numpy as np
 from facegrid.arrays import Array, Image, Points, Transform
 from facegrid.fitting.face_model import SIDE, landmarks_of
 from facegrid.geometry.filters import close_holes
-from facegrid.geometry.raster import Window
+from facegrid.geometry.raster import Window, lit, rasterise_points
 from facegrid.geometry.relief import gaps
 from facegrid.geometry.rigid import from_angles, motion, move
-from facegrid.geometry.surface import Surface, grid_normals, unit
+from facegrid.geometry.surface import Surface, grid_normals
 from facegrid.landmarks.face import Face
 from facegrid.landmarks.units import extent
 from facegrid.methods.pictures import Picture
@@ -19,7 +19,6 @@ from facegrid.scans.scan import Scan
 
 _PIXELS = 400
 _AROUND_THE_FACE = Window(left_mm=-120, top_mm=120, pixel_mm=0.6, rows=_PIXELS, columns=_PIXELS)
-_LIGHT = unit(np.array([-0.3, 0.4, 1]))
 _SIDES = {"+z": from_angles(0), "+x": from_angles(-90), "-z": from_angles(180), "+y": from_angles(0, 90)}
 
 
@@ -93,14 +92,9 @@ def _best_view(face: Face) -> Transform:
 
 def _view(title: str, surface: Surface, window: Window, marks: Mapping[str, Points]) -> Picture:
     depth = window.render(surface.points, surface.triangles) if len(surface.triangles) else _dots(surface, window)
-    lit = np.clip(grid_normals(window.points(depth)) @ _LIGHT, 0, 1)
-    grey = np.where(np.isnan(depth), 1, 0.12 + 0.75 * np.nan_to_num(lit, nan=0.4))
+    grey = np.where(np.isnan(depth), 1, 0.12 + 0.75 * np.nan_to_num(lit(grid_normals(window.points(depth))), nan=0.4))
     return Picture(title, np.dstack([grey] * 3), marks={label: window.pixels(p)[:, :2] for label, p in marks.items()})
 
 
 def _dots(cloud: Surface, window: Window) -> Image:
-    pixels = window.pixels(cloud.points)
-    column, row, depths = pixels[((pixels[:, :2] >= 0) & (pixels[:, :2] < _PIXELS)).all(axis=1)].T
-    depth = np.full((_PIXELS, _PIXELS), np.nan, np.float32)
-    np.fmax.at(depth, (row.astype(int), column.astype(int)), depths)
-    return close_holes(depth, 5)
+    return close_holes(rasterise_points(window.pixels(cloud.points), _PIXELS), 5)

@@ -2,19 +2,19 @@
 
 import numpy as np
 
+from facegrid.scans.options import MM_PER_UNIT
 from facegrid.scans.scan import Scan
 
-UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 _LEAST_MM, _USUAL_MM, _MOST_MM = 70, 350, 7000  # across a scan: from a cropped face to a room
 _FACE_TO_BUST_MM = np.geomspace(120, 740, 11)  # steps of 20%, which the face model's size mode bridges
 
 
 def nearest_unit(mm_per_unit: float) -> float:
-    return min(UNITS.values(), key=lambda unit: abs(np.log(unit / mm_per_unit)))
+    return min(MM_PER_UNIT.values(), key=lambda unit: abs(np.log(unit / mm_per_unit)))
 
 
 def unit_name(mm_per_unit: float) -> str:
-    return next((name for name, size in UNITS.items() if size == mm_per_unit), f"{mm_per_unit:g} mm")
+    return next((name for name, size in MM_PER_UNIT.items() if size == mm_per_unit), f"{mm_per_unit:g} mm")
 
 
 def extent(scan: Scan) -> float:
@@ -28,7 +28,7 @@ def extent(scan: Scan) -> float:
 
 def likely_units(across: float) -> list[float]:
     """Those of mm, cm and m at which a scan of this extent could hold a face, the likeliest first."""
-    possible = (unit for unit in UNITS.values() if _LEAST_MM < across * unit < _MOST_MM)
+    possible = (unit for unit in MM_PER_UNIT.values() if _LEAST_MM < across * unit < _MOST_MM)
     return sorted(possible, key=lambda unit: abs(np.log(across * unit / _USUAL_MM)))
 
 

@@ -8,20 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeA
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from facegrid.arrays import Array, Arrays, Image
+from facegrid.arrays import Array, Arrays, Image, MapName
 from facegrid.descriptors.places import REGIONS, PlaceCount, all_places, chosen_places
+from facegrid.fields import ONE_OR_MANY
 from facegrid.methods.method import Describer
 from facegrid.methods.pictures import Picture
 
 if TYPE_CHECKING:
     from facegrid.geometry.raster import Window
 
-MapName: TypeAlias = Literal["range", "SI", "C", "H", "K"]
 Length: TypeAlias = Annotated[float, Field(ge=0.5, le=100)]  # from a pixel to half the image
 
 _BEST_SIZE_MM = {"sift": 12, "surf": 3}  # in the thesis's table 5.3
 _HALVING_MM = 3  # after so much smoothing, maps with half as many pixels a side hold all that SIFT sees
-_LISTED = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,))
 
 
 class _OfMaps(Describer):
@@ -89,7 +88,7 @@ class LocalDescriptors(_OfMaps):
     places: PlaceCount | Literal["nodes"] = 457
     regions: Annotated[
         tuple[Annotated[int, Field(ge=1, le=len(REGIONS))], ...],
-        _LISTED,
+        ONE_OR_MANY,
         AfterValidator(lambda regions: tuple(sorted(set(regions)))),
     ] = REGIONS
 
@@ -155,7 +154,7 @@ class CombinedDescriptors(LocalDescriptors):
     """Several pairs of a map and a size, each of which may be written like "SI-12"."""
 
     kind: str = "combined-descriptors"
-    features: Annotated[tuple[Annotated[tuple[MapName, Length], BeforeValidator(_feature)], ...], _LISTED] = Field(
+    features: Annotated[tuple[Annotated[tuple[MapName, Length], BeforeValidator(_feature)], ...], ONE_OR_MANY] = Field(
         min_length=1
     )
 

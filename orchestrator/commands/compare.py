@@ -8,9 +8,10 @@ import typer
 from facegrid.errors import InputError
 from facegrid.recognition.model import SHIPPED, Model
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import JsonFlag, print_json
+from orchestrator.commands.options import JsonFlag
 from orchestrator.commands.scan_options import with_scan_options
 from orchestrator.commands.verdicts import FarFlag, decision_json, print_decision
+from orchestrator.printing import print_json
 
 
 @with_scan_options

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import JsonFlag, StoreFlag, print_columns, print_json
+from orchestrator.commands.options import JsonFlag, StoreFlag
 from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_scan_options
+from orchestrator.printing import print_columns, print_json
 from orchestrator.progress import shown
 from orchestrator.scans.named import NamedDatabase, database_names, load_database
 from orchestrator.scans.opening import Selection

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag, print_columns, print_json
+from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag
+from orchestrator.printing import print_columns, print_json
 from orchestrator.upkeep.checkup import examine
 from workers.settings import Settings
 

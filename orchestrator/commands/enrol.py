@@ -10,10 +10,11 @@ import typer
 from facegrid.errors import InputError
 from facegrid.scans.formats import scan_suffix
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, JsonFlag, StoreFlag, print_json
+from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, JsonFlag, StoreFlag
 from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_scan_options
 from orchestrator.commands.verdicts import GalleryArgument
 from orchestrator.galleries.gallery import Gallery, enrolment_line
+from orchestrator.printing import print_json
 from workers.settings import Settings
 
 

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from orchestrator.commands.options import JsonFlag, StoreFlag, YesFlag, print_columns, print_json
+from orchestrator.commands.options import JsonFlag, StoreFlag, YesFlag
 from orchestrator.commands.verdicts import GalleryArgument, PersonArgument
 from orchestrator.galleries.gallery import Gallery
 from orchestrator.galleries.shelf import gallery_names
+from orchestrator.printing import print_columns, print_json
 from workers.settings import Settings
 
 galleries = typer.Typer(help="Galleries of enrolled people. `facegrid enrol` makes one.")

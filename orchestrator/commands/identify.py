@@ -8,10 +8,11 @@ import typer
 
 from facegrid.errors import InputError, ScanError
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import StoreFlag, print_json
+from orchestrator.commands.options import StoreFlag
 from orchestrator.commands.scan_options import with_scan_options
 from orchestrator.commands.verdicts import GalleryArgument, decision_json, print_decision
 from orchestrator.galleries.gallery import Gallery
+from orchestrator.printing import print_json
 
 
 @with_scan_options

@@ -11,9 +11,10 @@ import typer
 from facegrid.errors import InputError
 from facegrid.methods.presets import DEFAULT_METHOD, preset
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import ConcurrencyFlag, print_columns, print_json
+from orchestrator.commands.options import ConcurrencyFlag
 from orchestrator.commands.scan_options import Landmarks, with_scan_options
 from orchestrator.inspection import inspect_scans
+from orchestrator.printing import print_columns, print_json
 from orchestrator.progress import shown
 
 _COLUMNS = {

@@ -1,6 +1,5 @@
 """The flags that say what an evaluation is, for `evaluate` and `submit` alike."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_scan_options
+from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_flags, with_scan_options
 from orchestrator.commands.scoring_options import By, Fars, Fuse, Normalise, Protocols, scoring_flags
 from orchestrator.jobs.sweeps import parse_changes
 
@@ -69,9 +68,4 @@ def with_job_options(command: Callable[..., None]) -> Callable[..., None]:
             stated["set"] = parse_changes(stated["set"])
         command(**arguments, options=stated | {"scans": scan_options.model_dump(exclude_none=True)})
 
-    signature = inspect.signature(command)
-    parameters = [parameter for name, parameter in signature.parameters.items() if name != "options"]
-    for name, flag in _FLAGS.items():
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag))
-    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return with_scan_options(run)
+    return with_scan_options(with_flags(run, _FLAGS, instead_of="options"))

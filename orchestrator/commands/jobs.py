@@ -1,7 +1,8 @@
 from dataclasses import asdict
 
-from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag, print_columns, print_json
+from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag
 from orchestrator.jobs.status import all_statuses
+from orchestrator.printing import print_columns, print_json
 from workers.settings import Settings
 
 

@@ -1,7 +1,6 @@
-"""Flags and output that the job and cluster commands share. Quick to import."""
+"""Flags that the job and cluster commands share. Quick to import."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,22 +16,7 @@ DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Only show what woul
 ConcurrencyFlag = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes. By default what the CPU and memory limits allow.")
 ]
+DatabaseArgument = Annotated[
+    str, typer.Argument(metavar="DATABASE", help="A folder, a manifest, a stored database's name or an s3:// URL.")
+]
 JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's id.", show_default=False)]
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(value), flush=True)
-
-
-def print_columns(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def print_totals(totals: dict[str, dict[str, int]]) -> None:
-    everything = {name: sum(each[name] for each in totals.values()) for name in ("objects", "bytes")}
-    rows = [*totals.items(), ("total", everything)]
-    print_columns(
-        [[kind, f"{each['objects']:>9,} objects", f"{each['bytes'] / 1e6:>11,.1f} MB"] for kind, each in rows]
-    )

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.options import print_json
 from orchestrator.jobs import control
 from orchestrator.jobs.job import Results
 from orchestrator.jobs.request import Request
+from orchestrator.printing import print_json
 from orchestrator.progress import Tracker, shown
 from storage.store import Store
 from workers.settings import Settings

@@ -1,7 +1,7 @@
 """The flags that every command which reads scans or databases shares."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,10 +45,18 @@ def with_scan_options(command: Callable[..., None]) -> Callable[..., None]:
         stated = {name: arguments.pop(name, None) for name in _FLAGS}
         command(**arguments, scan_options=_validated(stated))
 
-    signature = inspect.signature(command, eval_str=True)
-    parameters = [parameter for name, parameter in signature.parameters.items() if name != "scan_options"]
-    for name, (metavar, text) in _FLAGS.items():
-        flag = Annotated[str | None, typer.Option(_flag(name), metavar=metavar, help=text)]
+    flags = {
+        name: Annotated[str | None, typer.Option(_flag(name), metavar=metavar, help=text)]
+        for name, (metavar, text) in _FLAGS.items()
+    }
+    return with_flags(run, flags, instead_of="scan_options")
+
+
+def with_flags(run: Callable[..., None], flags: Mapping[str, Any], instead_of: str) -> Callable[..., None]:
+    """Typer takes a command's flags from its signature, so put them there, in place of one parameter."""
+    signature = inspect.signature(run, eval_str=True)
+    parameters = [parameter for name, parameter in signature.parameters.items() if name != instead_of]
+    for name, flag in flags.items():
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag))
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.commands.options import BrokerFlag, DryRunFlag, JsonFlag, StoreFlag, YesFlag, print_json, print_totals
+from orchestrator.commands.options import BrokerFlag, DryRunFlag, JsonFlag, StoreFlag, YesFlag
+from orchestrator.printing import print_json, print_totals
 from orchestrator.upkeep.inventory import totals
 from orchestrator.upkeep.prune import Pruning
 from workers.settings import Settings

@@ -4,11 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 from orchestrator.commands.job_options import DatabaseArgument, with_job_options
-from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag, print_json
+from orchestrator.commands.options import BrokerFlag, JsonFlag, StoreFlag
 from orchestrator.commands.outcomes import print_notes, resumable
 from orchestrator.jobs import control
 from orchestrator.jobs.request import evaluation_request
 from orchestrator.jobs.status import Status
+from orchestrator.printing import print_json
 from orchestrator.progress import shown
 from workers.settings import Settings
 

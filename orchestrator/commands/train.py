@@ -8,7 +8,7 @@ import typer
 
 from facegrid.methods.presets import DEFAULT_METHOD
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, JsonFlag, StoreFlag
+from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, DatabaseArgument, JsonFlag, StoreFlag
 from orchestrator.commands.outcomes import run_and_present
 from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_scan_options
 from orchestrator.jobs.sweeps import parse_changes
@@ -18,9 +18,7 @@ from workers.settings import Settings
 
 @with_scan_options
 def train(
-    database: Annotated[
-        str, typer.Argument(metavar="DATABASE", help="A folder, a manifest, a stored database's name or an s3:// URL.")
-    ],
+    database: DatabaseArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where the model goes, such as model.npz.")],
     method: Annotated[str, typer.Option(metavar="NAME", help="The method to train.")] = DEFAULT_METHOD,
     changes: Annotated[

@@ -7,7 +7,7 @@ import typer
 
 from facegrid.recognition.calibration import Decision
 from facegrid.recognition.model import Model
-from orchestrator.commands.options import print_columns
+from orchestrator.printing import print_columns
 
 GalleryArgument = Annotated[str, typer.Argument(metavar="GALLERY", help="A gallery's name.", show_default=False)]
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="A name or number.", show_default=False)]

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.options import JsonFlag, StoreFlag, print_json
+from orchestrator.commands.options import JsonFlag, StoreFlag
 from orchestrator.commands.scan_options import with_scan_options
 from orchestrator.commands.verdicts import FarFlag, GalleryArgument, PersonArgument, decision_json, print_decision
 from orchestrator.galleries.gallery import Gallery
+from orchestrator.printing import print_json
 
 
 @with_scan_options

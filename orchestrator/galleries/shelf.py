@@ -18,6 +18,7 @@ import numpy as np
 
 from facegrid.arrays import Arrays
 from facegrid.errors import InputError
+from orchestrator.names import stored_name
 from storage.errors import LostError, StoreError
 from storage.keys import Key, digest
 from storage.store import Store
@@ -28,7 +29,6 @@ GALLERIES = "galleries"
 FORMAT_VERSION = 1
 PART_SIZE = 4096  # entries; a part of half as many is no longer merged with others
 _MOST_SMALL_PARTS = 16
-_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 
 class Entry(NamedTuple):
@@ -100,10 +100,7 @@ class Contents:
 
 class Shelf:
     def __init__(self, store: Store, name: str) -> None:
-        """Letter case makes no difference to the name, as it would not on every file system."""
-        if not _NAME.fullmatch(name.lower()):
-            raise InputError(f"{name!r} cannot name a gallery: use up to 64 letters, digits and . _ -")
-        self.store, self.name = store, name.lower()
+        self.store, self.name = store, stored_name(name, "gallery")
         self._folder = f"{GALLERIES}/{self.name}"
         self._keys: list[Key] = []
         self._contents = Contents({}, set())

@@ -8,6 +8,7 @@ from orchestrator.galleries.gallery import Gallery, enrolment_line, plain, unenr
 from orchestrator.galleries.shelf import PART_SIZE, Entry, Shelf
 from orchestrator.jobs.job import Failure, Job, Output, list_failures
 from orchestrator.jobs.request import Request, open_all
+from orchestrator.names import short_name
 from orchestrator.plans.embedding import embed
 from orchestrator.plans.features import BLOCK, describe
 from orchestrator.plans.outcome import Outcome
@@ -16,7 +17,7 @@ from orchestrator.progress import Tracker
 from orchestrator.runner import Runner
 from orchestrator.scans.catalogue import Catalogue
 from storage.store import Store
-from tasks.train import joined
+from tasks.batches import joined
 from workers.errors import JobError
 from workers.settings import Settings
 
@@ -80,4 +81,4 @@ def enrol_request(
     name = gallery.shelf.name
     job = EnrolJob(methods={model.name: model.method}, scan_options=scan_options, gallery=name, model=model.id)
     gallery.begin(model)
-    return Request(f"enrolment of {'/'.join(Path(database).parts[-2:])} in {name}", job, scans)
+    return Request(f"enrolment of {short_name(database)} in {name}", job, scans)

@@ -12,19 +12,26 @@ from facegrid.databases.landmark_files import write_landmarks
 from facegrid.databases.tables import write_table
 from facegrid.errors import InputError
 from facegrid.landmarks.names import FEATURE_POINTS
+from facegrid.methods.presets import DEFAULT_METHOD, preset
+from facegrid.recognition.model import Model
 from orchestrator.exports import Product, maker, write_file
 from orchestrator.jobs.job import Failure, Job, list_failures
-from orchestrator.names import file_stems
+from orchestrator.jobs.request import Request
+from orchestrator.names import file_stems, short_name
 from orchestrator.plans.embedding import embed
 from orchestrator.plans.features import describe
+from orchestrator.plans.models import put_model
 from orchestrator.plans.outcome import Outcome
 from orchestrator.plans.training import train
+from orchestrator.progress import Tracker
 from orchestrator.runner import Runner
 from orchestrator.scans.catalogue import Catalogue
+from orchestrator.scans.opening import Selection, open_scans
 from storage.errors import LostError
 from storage.keys import Key
 from storage.store import Store
 from tasks.describe import Folders
+from workers.settings import Settings
 
 RECORD = "export.json"
 FORMAT_VERSION = 1
@@ -102,6 +109,30 @@ class ExportJob(Job):
 
     def summary(self, data: Any) -> Any:
         return {"format_version": FORMAT_VERSION, **data["about"]}
+
+
+def export_request(
+    asked: Selection,
+    products: tuple[Product, ...],
+    method: str | None,
+    model: str | None,
+    out: Path,
+    settings: Settings,
+    store: Store,
+    tracker: Tracker,
+) -> Request:
+    trained = Model.load(model) if model else None
+    if trained and (asked.train or method not in (None, trained.name)):
+        raise InputError(f"the model is one of {trained.name} and is trained already: leave out --method and --train")
+    name = trained.name if trained else method or DEFAULT_METHOD
+    chosen = trained.method if trained else preset(name)
+    check_folder(out, products, [Path(p) for p in (asked.database, asked.train, asked.labels, asked.landmarks) if p])
+    trains = Product.TEMPLATES in products and bool(chosen.parts()) and not trained
+    store.prepare()
+    scans, options = open_scans(asked, settings, store, needs_training=trains, needs_subjects=trains, tracker=tracker)
+    stored_model = put_model(store, trained) if trained else None
+    job = ExportJob(methods={name: chosen}, scan_options=options, products=products, model=stored_model)
+    return Request(f"export of {short_name(asked.database)}", job, scans)
 
 
 def check_folder(folder: Path, products: Sequence[Product], inputs: Sequence[Path] = ()) -> None:

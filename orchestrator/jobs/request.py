@@ -22,6 +22,7 @@ from orchestrator.jobs.folds import FoldScans, FoldsJob
 from orchestrator.jobs.job import Job
 from orchestrator.jobs.regions import RegionsJob, RegionStudy
 from orchestrator.jobs.sweeps import expand
+from orchestrator.names import short_name
 from orchestrator.plans import evaluation
 from orchestrator.plans.models import put_model, refuse_seen
 from orchestrator.progress import Tracker
@@ -86,7 +87,7 @@ def evaluation_request(
     if folded := bool(asked.folds or asked.fold_scans or asked.region_study):
         trains = asked.region_study == "select-on-test" or asked.fold_scans == "train"
     scans, scan_options = open_scans(asked, settings, store, needs_training=trains, tracker=tracker, methods=methods)
-    title = f"{asked.experiment or _listed(methods)} on {'/'.join(Path(asked.database).parts[-2:])}"
+    title = f"{asked.experiment or _listed(methods)} on {short_name(asked.database)}"
     shared = {"methods": methods, "scan_options": scan_options, "published": asked.published}
     if folded:
         return Request(title, _folded_job(asked, scoring, scans, shared), scans)

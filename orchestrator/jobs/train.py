@@ -16,10 +16,12 @@ from facegrid.recognition.calibration import Calibration
 from facegrid.recognition.model import Model
 from orchestrator.jobs.job import Failure, Job, Output, list_failures
 from orchestrator.jobs.request import Request, named_methods, open_all, validated
+from orchestrator.names import short_name
 from orchestrator.plans.embedding import embed
 from orchestrator.plans.features import describe
 from orchestrator.plans.outcome import Outcome
 from orchestrator.plans.training import train
+from orchestrator.printing import print_columns
 from orchestrator.progress import Tracker
 from orchestrator.runner import Runner
 from orchestrator.scans.catalogue import Catalogue
@@ -97,8 +99,6 @@ class TrainJob(Job):
         Model.of(name, method, arrays, calibration, data["trained_on"], **facts).save(file)
 
     def show(self, data: Any) -> None:
-        from orchestrator.commands.options import print_columns
-
         if data["training"]["scans"]:
             print("Trained on {scans:,} scans of {subjects:,} people.".format(**data["training"]))
         print(
@@ -137,7 +137,7 @@ def train_request(
     if len(scans.rows("train")):
         scans = scans.select(scans.rows("train"))
     job.held_out(scans)
-    title = f"training of {next(iter(methods))} on {'/'.join(Path(database).parts[-2:])}"
+    title = f"training of {next(iter(methods))} on {short_name(database)}"
     return Request(title, job.model_copy(update={"scan_options": scan_options}), scans)
 
 

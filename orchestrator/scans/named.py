@@ -1,6 +1,5 @@
 """Databases that have been uploaded under a name."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from facegrid.errors import InputError
 from facegrid.scans.options import ScanOptions
+from orchestrator.names import STORED_NAME, stored_name
 from orchestrator.scans.catalogue import Catalogue
 from storage.keys import Key
 from storage.store import Store
 
 DATABASES = "databases"
 UPLOADS = "uploads"  # a database while it is being added, so that pruning spares its scans and erasing finds them
-_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 
 class NamedDatabase(NamedTuple):
@@ -23,14 +22,11 @@ class NamedDatabase(NamedTuple):
 
 
 def database_key(name: str, kind: str = DATABASES) -> Key:
-    """Letter case makes no difference, as it would not on every file system."""
-    if not _NAME.fullmatch(plain := name.removeprefix("@").lower()):
-        raise InputError(f"{name!r} cannot name a database: use up to 64 letters, digits and . _ -")
-    return f"{kind}/{plain}"
+    return f"{kind}/{stored_name(name.removeprefix('@'), 'database')}"
 
 
 def is_named(store: Store, name: str) -> bool:
-    return bool(_NAME.fullmatch(name.removeprefix("@").lower())) and store.exists(database_key(name))
+    return bool(STORED_NAME.fullmatch(name.removeprefix("@").lower())) and store.exists(database_key(name))
 
 
 def database_names(store: Store) -> list[str]:
