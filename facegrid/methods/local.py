@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 Length: TypeAlias = Annotated[float, Field(ge=0.5, le=100)]  # from a pixel to half the image
 
 _BEST_SIZE_MM = {"sift": 12, "surf": 3}  # in the thesis's table 5.3
-_HALVING_MM = 3  # after so much smoothing, maps with half as many pixels a side hold all that SIFT sees
 
 
 class _OfMaps(Describer):
@@ -81,10 +80,8 @@ class LocalDescriptors(_OfMaps):
     A size is the side of SIFT's whole patch, or SURF's scale σ, which is a twentieth of its patch's side.
     """
 
-    version: ClassVar[int] = 2
-    compatible_from: ClassVar[int | None] = 1
-
     descriptor: Literal["sift", "surf"] = "sift"
+    halved: bool = False  # maps with pixels of 1 mm: quicker, and nearly as good after 3 mm of smoothing
     places: PlaceCount | Literal["nodes"] = 457
     regions: Annotated[
         tuple[Annotated[int, Field(ge=1, le=len(REGIONS))], ...],
@@ -119,13 +116,13 @@ class LocalDescriptors(_OfMaps):
         from facegrid.descriptors.sift import sift
         from facegrid.descriptors.surf import surf
 
-        sizes_mm, halved = self.sizes_mm(), self.descriptor == "sift" and self.smoothing_mm >= _HALVING_MM
-        window, maps = self.maps(fitted, *sizes_mm, halved=halved)
+        sizes_mm = self.sizes_mm()
+        window, maps = self.maps(fitted, *sizes_mm, halved=self.halved)
         pixels, vectors = window.pixels(self.places_mm(fitted)), []
         for name, image in maps.items():
             sizes_px = [size / window.pixel_mm for size in sizes_mm[name]]
             if self.descriptor == "sift":
-                vectors += sift(image, pixels, sizes_px, pool=1 if halved else 2)
+                vectors += sift(image, pixels, sizes_px, pool=1 if self.halved else 2)
             else:
                 vectors += [surf(image, pixels, sigma) for sigma in sizes_px]
         return {name: each.ravel() for name, each in zip(self.names(), vectors, strict=True)}

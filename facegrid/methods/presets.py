@@ -30,7 +30,9 @@ PRESETS = {
     "uni": _on_range_image(Descriptor(places=457), Lda()),
     "uni-cf5d": _on_range_image(CombinedDescriptors(features=_BEST_FIVE, places=229), Lda()),
     "uni-cfmd": _on_range_image(CombinedDescriptors(features=_EVERY_SIFT, places=229), Lda()),
-    "uni-rf-cf5d": _on_range_image(CombinedDescriptors(features=_BEST_FIVE, places=345), Lda()),
+    "uni-rf-cf5d": _on_range_image(  # with 220,800 features, less shrinkage wins back what halving loses
+        CombinedDescriptors(features=_BEST_FIVE, places=345, halved=True), Lda(shrinkage=0.01)
+    ),
     "uni-rf-cfmd": _on_range_image(CombinedDescriptors(features=_EVERY_SIFT, places=345), Lda()),
     "gen": Method(preprocess=FindFace(), fit=GenericMesh(), describe=Descriptor(places="nodes"), match=Lda()),
     "afm-wavelet": Method(preprocess=FindFace(), fit=ElasticFit(), describe=WalshPackets(), match=WeightedL1()),

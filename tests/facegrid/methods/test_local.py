@@ -56,3 +56,12 @@ def test_combined_descriptors_are_the_single_ones(fitted):
     combined = CombinedDescriptors(features=["H-8", "SI-16", "H-12", "H-8"])(fitted[0])
     assert list(combined) == ["H-8", "H-12", "SI-16"]
     np.testing.assert_allclose(combined["H-12"].astype(int), Descriptor(map="H", size_mm=12)(fitted[0])["H-12"], atol=1)
+
+
+@pytest.mark.parametrize("descriptor", ["sift", "surf"])
+def test_halved_maps_give_nearly_the_same_descriptors(descriptor, fitted):
+    whole, halved, another_visit = (
+        next(iter(Descriptor(descriptor=descriptor, halved=halved)(scan).values())).astype(float)
+        for halved, scan in [(False, fitted[0]), (True, fitted[0]), (False, fitted[1])]
+    )
+    assert np.linalg.norm(whole - halved) < 0.5 * np.linalg.norm(whole - another_visit)
