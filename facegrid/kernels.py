@@ -25,6 +25,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def step(function: Function) -> Function:
+    """A part of kernels that makes no arrays, compiled into them. Counting references would take most of its time."""
+    return cast(Function, njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
 def _load_lightly(cache: Any) -> None:
     """Machine code for loops on arrays needs only numba's runtime. Setting up its compiler too takes 0.3 s more."""
     from numba.core.runtime import rtsys
