@@ -61,6 +61,9 @@ def fuzz(seconds, seed):
     files["exponents.abs"] = abs_text(grid, "%e", "\r\n", missing="nan")
     files["polygons.ply"] = binary_ply(as_cloud(grid)[:9], [[0, 1, 2], [3, 4, 5, 6], []] * 3, order=">")
     files["strips.ply"] = binary_ply(as_cloud(grid)[:9], [[0, 1, 2, 3, -1, 4, 5, 6]], "tristrips", length="int")
+    files["polygons.obj"] = b"v 1. 2e1 -.3 1 # c\r\nvt 0 0\r\nv 1 2 \\\r\n1.#INF\r\nf 1/1 -1//2 \\\n2/1/1 -2\r\n" * 9
+    files["polygons.off"] = b"COFF 9 9 0 # c\n" + b"1 2 3 9 9 9\n" * 9 + b"4 0 1 2 3 9 9 9\n" * 9
+    files["named.asc"] = b"id;z;y;x\n" + b"7;1,5;2,5;3,5\n" * 9
     for name, data in files.items():
         read(name, data)
     rng, outcomes, end = np.random.default_rng(seed), Counter(), time.monotonic() + seconds

@@ -17,7 +17,7 @@ from facegrid.scans.formats import scan_suffix
 from facegrid.scans.packing import unpack
 from facegrid.scans.polygons import fans
 from facegrid.scans.scan import Scan
-from facegrid.scans.vrml import parse_numbers
+from facegrid.scans.text import as_text, parse_numbers
 
 _PHOTOGRAPH_SUFFIXES = (".ppm", ".png", ".jpg", ".jpeg", ".bmp")
 _OTHER_WORDS = {"range": ["portrait"], "depth": ["color", "colour", "rgb"]}
@@ -85,7 +85,7 @@ def _from_vrml(file: Path, scan: Scan) -> Skin | None:
 
     def numbers(opening: bytes, dtype: type) -> Array:
         found = re.search(opening + rb"\s*\[([^\]]*)", text)
-        return parse_numbers(re.sub(rb"#.*", b"", found[1]) if found else b"", dtype)
+        return parse_numbers(as_text(re.sub(rb"#.*|,", b" ", found[1]) if found else b""), dtype)
 
     url = re.search(rb'\burl\s*\[?\s*"([^"]+)"', text)
     if not url or scan.triangles is None:

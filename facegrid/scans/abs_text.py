@@ -11,10 +11,11 @@ from numpy import uint64 as u64
 from facegrid.arrays import Array
 from facegrid.kernels import kernel
 from facegrid.scans.building import FAR_AWAY, MISSING_MARK
+from facegrid.scans.text import read_number
 
 PADDING = 32
 _Progress = tuple[u64, u64, bool]  # the position and the count reached, and whether all went well
-_SPACE, _MINUS, _PLUS, _DOT, _ZERO = (np.uint8(ord(character)) for character in " -+.0")
+_SPACE, _MINUS, _DOT, _ZERO = (np.uint8(ord(character)) for character in " -.0")
 _ONE, _EIGHT, _TEN, _ALL_BITS = u64(1), u64(8), u64(10), u64(2**64 - 1)
 _ZEROS = u64(int.from_bytes(b"00000000", "little"))
 _FOUR_FLAGS = u64(int.from_bytes(b"0 0 0 0 ", "little"))
@@ -22,8 +23,7 @@ _FLAG_BITS = u64(0x0001_0001_0001_0001)
 _LAST = u64(56)  # the shift to a word's last byte
 _HIGH_BITS = u64(0x8080_8080_8080_8080)
 _ROOM_FOR_DIGITS = u64(0x7676_7676_7676_7676)  # added to a byte over 9, this sets its high bit
-_NO_POWER = 300
-_POWERS = 10.0 ** np.arange(-_NO_POWER, _NO_POWER + 1)
+_PLACE_VALUES = 10.0 ** -np.arange(9)
 _MISSING_TEXT = np.frombuffer(f"{MISSING_MARK:f} ".encode(), np.uint8)
 _MARK_START, _MARK_END = (part.view("<u8")[0] for part in (_MISSING_TEXT[:8], _MISSING_TEXT[-8:]))
 _MARK_LENGTH = u64(len(_MISSING_TEXT))
@@ -42,7 +42,7 @@ def read_flags(text: Array, words: Array, start: int, end: int, measured: Array,
         elif text[at] <= _SPACE:
             at += _ONE
         else:
-            flag, after = _any_number(text, at)
+            flag, after = read_number(text, at)
             if text[after] > _SPACE or not (flag == 0 or flag == 1):
                 return at, k, False
             measured[k] = flag
@@ -73,7 +73,7 @@ def read_coordinates(
                 at += _ONE
             k += _ONE
         else:
-            value, after = _any_number(text, at)
+            value, after = read_number(text, at)
             if text[after] > _SPACE:
                 return at, k, False
             if abs(value) < FAR_AWAY and value != MISSING_MARK:
@@ -108,7 +108,7 @@ def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, 
     head_room = _ROOM_FOR_DIGITS + (u64(9) << _LAST) + (u64(9) * u64(negative) << head_shift)
     tail_room = _ROOM_FOR_DIGITS + (u64(9) << _LAST)
     sign = -1.0 if negative else 1.0
-    head_weight, tail_weight = sign / 10, sign * _POWERS[u64(_NO_POWER) - tail]
+    head_weight, tail_weight = sign / 10, sign * _PLACE_VALUES[tail]
     while at < stop and k < u64(len(measured)):
         if not measured[k]:
             at, k = _skip_marks(words, at, stop, measured, k)
@@ -138,43 +138,6 @@ def _eight_digits(word: u64) -> u64:
     word = (word * u64(10 << 8 | 1) >> u64(8)) & u64(0x00FF_00FF_00FF_00FF)
     word = (word * u64(100 << 16 | 1) >> u64(16)) & u64(0x0000_FFFF_0000_FFFF)
     return word * u64(10_000 << 32 | 1) >> u64(32)
-
-
-@kernel
-def _any_number(text: Array, start: u64) -> tuple[float, u64]:
-    """The number at `start` in any spelling, and where it ends: at `start` if there is none."""
-    at = start + u64(text[start] == _MINUS or text[start] == _PLUS)
-    value, power, digits, fraction = 0.0, 0, 0, False
-    while u64(text[at]) - u64(_ZERO) < _TEN or (text[at] == _DOT and not fraction):
-        if text[at] == _DOT:
-            fraction = True
-        elif value < 1e18:
-            value, power, digits = 10 * value + (text[at] - _ZERO), power - fraction, digits + 1
-        else:
-            power += not fraction
-        at += _ONE
-    if _spells_no_value(text, at, digits):
-        while text[at] > _SPACE:
-            at += _ONE
-        return np.nan, at
-    if digits and text[at] | 0x20 == ord("e"):
-        sign = -1 if text[at + _ONE] == _MINUS else 1
-        at += _ONE + u64(sign < 0 or text[at + _ONE] == _PLUS)
-        exponent = digits = 0
-        while u64(text[at]) - u64(_ZERO) < _TEN:
-            exponent, digits, at = min(10 * exponent + int(text[at]) - ord("0"), 10**7), digits + 1, at + _ONE
-        power += sign * exponent
-    value *= _POWERS[_NO_POWER + min(max(power, -_NO_POWER), _NO_POWER)]
-    return -value if text[start] == _MINUS else value, at if digits else start
-
-
-@kernel
-def _spells_no_value(text: Array, at: u64, digits: int) -> bool:
-    """Whether this is nan or inf, or what follows the "1." in Microsoft's 1.#QNAN and 1.#INF."""
-    if digits:
-        return bool(text[at] == ord("#"))
-    letters = (text[at] | 0x20, text[at + _ONE] | 0x20, text[at + u64(2)] | 0x20)
-    return letters == (ord("n"), ord("a"), ord("n")) or letters == (ord("i"), ord("n"), ord("f"))
 
 
 @kernel

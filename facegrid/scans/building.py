@@ -27,7 +27,7 @@ def surface_scan(points: Points, triangles: Triangles | None = None) -> Scan:
     is_soup = len(points) == 3 * len(triangles)  # as in STL, where every triangle has its own copies
     check_counts(len(points) // 3 if is_soup else len(points), len(triangles))
     check_some_measured(len(points) > 0)
-    points, triangles = _single_precision(points), _indices(triangles, len(points))
+    points, triangles = _single_precision(points), checked_triangles(triangles, len(points))
     if not MISSING_MARK < points.min() <= points.max() < FAR_AWAY:
         measured = _are_measured(points)
         check_some_measured(measured.any())
@@ -41,7 +41,10 @@ def check_some_measured(some: bool | np.bool) -> None:
         raise ScanError("it holds no measured points")
 
 
-def _indices(triangles: Triangles, count: int) -> Triangles:
+def checked_triangles(triangles: Triangles, count: int) -> Triangles:
+    """As int32, and safe for compiled loops to look up among `count` points."""
+    if triangles.shape[1:] != (3,):
+        raise ScanError(f"its triangles have the shape {triangles.shape}, not (m, 3)")
     narrow = np.require(triangles, np.int32, ["C", "W"])
     highest = narrow.view(np.uint32).max(initial=0)  # which a negative index would be
     if highest >= count or (triangles.itemsize > 4 and triangles.size and np.ptp(triangles) >= count):
@@ -50,6 +53,8 @@ def _indices(triangles: Triangles, count: int) -> Triangles:
 
 
 def _single_precision(points: Points) -> Points:
+    if points.dtype == np.float32:
+        return points.copy()
     with np.errstate(over="ignore", invalid="ignore"):
         return np.array(points, np.float32, order="C")
 

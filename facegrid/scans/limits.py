@@ -25,3 +25,7 @@ def check_counts(points: int, triangles: int = 0) -> None:
         raise ScanError(f"it declares {points:,} points, over the limit of {MAX_POINTS:,}; {_ADVICE}")
     if triangles > MAX_TRIANGLES:
         raise ScanError(f"it declares {triangles:,} triangles, over the limit of {MAX_TRIANGLES:,}; {_ADVICE}")
+
+
+def too_many(things: str, limit: int) -> ScanError:
+    return ScanError(f"it holds more than the limit of {limit:,} {things}; {_ADVICE}")

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 from numpy import uint64 as u64
-from numpy.lib.recfunctions import structured_to_unstructured
 
-from facegrid.arrays import Array, Triangles
+from facegrid.arrays import Array, Points, Triangles
 from facegrid.errors import ScanError
 from facegrid.kernels import kernel
 from facegrid.scans.blame import blaming_the_file
@@ -22,6 +21,7 @@ from facegrid.scans.limits import check_counts
 from facegrid.scans.options import ScanOptions
 from facegrid.scans.polygons import fans, strips
 from facegrid.scans.scan import Scan
+from facegrid.scans.text import parse_numbers
 from facegrid.scans.welding import weld_if_loose
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -55,9 +55,8 @@ def decode_ply(data: bytes, options: ScanOptions) -> Scan:
         check_counts(counts.get("vertex", 0), counts.get("face", 0))
         if not any(element.name == "vertex" and element.properties.keys() >= set("xyz") for element in elements):
             raise ScanError("its header lists no vertices with x, y and z")
-        if order:
-            return _read_binary(np.frombuffer(data, np.uint8, offset=end.end()), order, elements)
-        return _read_text(data[end.end() :], elements)
+        body = np.frombuffer(data, np.uint8, offset=end.end())
+        return _read_binary(body, order, elements) if order else _read_text(body, elements)
 
 
 def _elements(lines: list[list[str]]) -> list[_Element]:
@@ -70,11 +69,11 @@ def _elements(lines: list[list[str]]) -> list[_Element]:
     return elements
 
 
-def _read_text(body: bytes, elements: list[_Element]) -> Scan:
+def _read_text(body: Array, elements: list[_Element]) -> Scan:
     """As a binary file in which every value has four bytes."""
     if len(body) > _LONGEST_LINE * (1 + sum(element.count for element in elements)):
         raise ScanError("it holds more than its header declares")
-    values = np.fromstring(body.strip(b" \t\r\n\0\x1a"), np.float64, sep=" ")
+    values = parse_numbers(body, np.float64)
     for element in elements:
         kind = "float" if element.name == "vertex" else "int"
         element.properties = {name: [kind] * len(kinds) for name, kinds in element.properties.items()}
@@ -97,14 +96,13 @@ def _read_binary(body: Array, order: str, elements: list[_Element], floats: Arra
                 raise ScanError("it is cut short, in its vertices")
             indices, size = _uneven_lists(body, order, types, element, index_name)
             if element.name in _TRIANGULATIONS:
-                check_counts(0, len(indices) - 3 * element.count)
                 triangles = _TRIANGULATIONS[element.name](indices)
         else:
             size = rows.nbytes
             if element.name == "vertex":
-                points = structured_to_unstructured(rows[list("xyz")])
+                points = _coordinates(rows)
             elif element.name == "face" and index_name:
-                triangles = rows[index_name]["items"]
+                triangles = _packed(rows[index_name]["items"])
         body = body[size:]
     if len(body) > (_PADDING_BYTES if floats is None else 0):
         raise ScanError("it holds more than its header declares")
@@ -119,6 +117,20 @@ def _even_rows(body: Array, types: dict[str, list[str]], count: int) -> Array | 
         return None
     rows = np.frombuffer(body, record, count)
     return rows if all((rows[name]["length"] == 3).all() for name in lists) else None
+
+
+def _coordinates(rows: Array) -> Points:
+    """Without a copy if x, y and z are alike and side by side, as they nearly always are."""
+    fields: Any = rows.dtype.fields
+    kind, start = fields["x"]
+    if [fields["y"], fields["z"]] != [(kind, start + kind.itemsize), (kind, start + 2 * kind.itemsize)]:
+        return np.stack([rows[axis] for axis in "xyz"], axis=1)
+    return _packed(np.ndarray((len(rows), 3), kind, rows, start, (rows.itemsize, kind.itemsize)))
+
+
+def _packed(triples: Array) -> Array:
+    """The rows with no gaps between them. NumPy copies one item of twelve bytes far faster than three of four."""
+    return np.ascontiguousarray(triples.view(f"V{3 * triples.itemsize}")).view(triples.dtype)
 
 
 def _uneven_lists(

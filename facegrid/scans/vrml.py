@@ -4,19 +4,21 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy import uint64 as u64
 
 from facegrid.arrays import Array, Points, Triangles
 from facegrid.errors import ScanError
+from facegrid.kernels import kernel, step
 from facegrid.scans.blame import blaming_the_file
 from facegrid.scans.building import check_some_measured, surface_scan
 from facegrid.scans.limits import check_counts
 from facegrid.scans.options import ScanOptions
 from facegrid.scans.polygons import fans
 from facegrid.scans.scan import Scan
+from facegrid.scans.text import ONE, SPACE, byte_at, count_words, is_break, line_end, parse_numbers
 
-_COMMENT_OR_TEXT = re.compile(rb'#[^\r\n]*|"[^"\r\n]*"')
 # A word with what follows it: a node's brace, a list of numbers, or a few numbers. Or else the end of a node.
-_TOKEN = re.compile(rb"\b([A-Za-z]\w*+)\s*+(?:(\{)|(\[)(?=\s*+[-+.\d\]nN])|([-+.\d][-+.,\deE\s]{0,200}))?|\}")
+_TOKEN = re.compile(rb"\b([A-Za-z]\w*+)\s*+(?:(\{)|(\[)(?=\s*+[-+.\d\]nN])|([-+.\d][-+.\deE\s]{0,200}))?|\}")
 _MOST_TOKENS = 50_000  # outside lists of numbers; a scan has a few dozen
 _DEEPEST = 50
 
@@ -42,7 +44,9 @@ def decode_vrml(data: bytes, options: ScanOptions) -> Scan:
 
 def _read_parts(data: bytes) -> tuple[list[Points], list[Triangles]]:
     """Each list of coordinates where the file places it, and the triangles on it."""
-    text = _COMMENT_OR_TEXT.sub(b" ", data)
+    text = bytearray(data)
+    codes = np.frombuffer(text, np.uint8)
+    _blank_asides(codes)
     parts: list[Points] = []
     faces: list[list[Triangles]] = []
     nodes, at, points, triangles = [_Node(b"", 0)], 0, 0, 0
@@ -63,16 +67,16 @@ def _read_parts(data: bytes) -> tuple[list[Points], list[Triangles]]:
             if at < 0:
                 raise ScanError("it is cut short")
             if word == b"point" and node.kind in (b"Coordinate", b"Coordinate3"):
-                points += _count_numbers(text, start, at) // 3
+                points += count_words(codes[start:at]) // 3
                 check_counts(points)
-                parts.append(parse_numbers(text[start:at], np.float32).reshape(-1, 3))
+                parts.append(parse_numbers(codes[start:at], np.float32).reshape(-1, 3))
                 faces.append([np.empty((0, 3), np.int32)])
             elif word == b"coordIndex" and node.kind == b"IndexedFaceSet":
-                triangles += _count_numbers(text, start, at) // 4
+                triangles += count_words(codes[start:at]) // 4
                 check_counts(points, triangles)
-                node.fields[word] = parse_numbers(text[start:at], np.int32)
+                node.fields[word] = parse_numbers(codes[start:at], np.int32)
         elif numbers and node.kind == b"Transform" and word in (b"translation", b"rotation", b"scale", b"center"):
-            node.fields[word] = parse_numbers(numbers.split(b"\n")[0], np.float64)
+            node.fields[word] = parse_numbers(codes[token.start(4) :][: len(numbers.split(b"\n")[0])], np.float64)
         elif not word and len(nodes) > 1:
             nodes.pop()
             if b"coordIndex" in node.fields:
@@ -82,17 +86,28 @@ def _read_parts(data: bytes) -> tuple[list[Points], list[Triangles]]:
     raise ScanError(f"it has more than {_MOST_TOKENS:,} nodes and fields, which no scan needs")
 
 
-def _count_numbers(text: bytes, start: int, end: int) -> int:
-    """Without the memory that parsing them takes."""
-    count, step = 0, 2**20
-    for at in range(start, end, step):
-        inside = np.frombuffer(text, np.uint8, min(step, end - at) + 1, at) > ord(",")
-        count += int(np.count_nonzero(inside[:-1] > inside[1:]))
-    return count + (text[end - 1] > ord(",") and end > start)
+@kernel
+def _blank_asides(text: Array) -> None:
+    """Put spaces in the place of commas, comments and strings, which may hold brackets of their own."""
+    at = u64(0)
+    while at < u64(len(text)):
+        if text[at] == ord("#") or text[at] == ord('"'):
+            end = line_end(text, at) if text[at] == ord("#") else _string_end(text, at)
+            text[at:end], at = SPACE, end
+        else:
+            text[at] = SPACE if text[at] == ord(",") else text[at]
+            at += ONE
 
 
-def parse_numbers(text: bytes, dtype: type) -> Array:
-    return np.fromstring(text.replace(b",", b" ").strip(), dtype, sep=" ")
+@step
+def _string_end(text: Array, start: u64) -> u64:
+    """A quotation mark that its line does not close stands alone."""
+    at = start + ONE
+    while not is_break(byte_at(text, at)):
+        if text[at] == ord('"'):
+            return at + ONE
+        at += ONE
+    return start + ONE
 
 
 def _triangles(indices: Array, points: int) -> Triangles:

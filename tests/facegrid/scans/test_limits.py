@@ -8,7 +8,7 @@ import zlib
 import pytest
 from numpy.lib import format as npy
 
-from facegrid.scans.limits import MAX_FILE_BYTES, MAX_POINTS, MAX_UNPACKED_BYTES
+from facegrid.scans.limits import MAX_FILE_BYTES, MAX_POINTS, MAX_TRIANGLES, MAX_UNPACKED_BYTES
 
 READ_UNDER_A_CAP = """
 import os, pathlib, resource, sys
@@ -52,6 +52,7 @@ def test_whatever_is_past_a_limit_is_refused_within_a_gigabyte(tmp_path):
         "large.png": png_header(4000),
         "many.xyz": b"1 2 3\n" * (MAX_POINTS + 1),
         "many.obj": b"v 1 2 3\n" * (MAX_POINTS + 1),
+        "fan.obj": b"v 1 2 3\nf" + b" 1" * (MAX_TRIANGLES + 3),
         "many.wrl": b"#VRML V2.0\nCoordinate { point [" + b"1 2 3," * (MAX_POINTS + 1) + b"] }",
     }
     for name, data in files.items():

@@ -58,3 +58,13 @@ def test_unmeasured_vertices_go_with_their_faces(write):
 def test_a_face_beyond_the_vertices_is_refused(write, index):
     with pytest.raises(ScanError, match="not among its 300"):
         decode_scan(write(POINTS, [[0, 1, index]]), "a.ply")
+
+
+@pytest.mark.parametrize("names", ["x y z", "w x y z", "z y x", "x w y z"])
+@pytest.mark.parametrize("count", [1, 300])
+def test_coordinates_may_be_anywhere_in_a_vertex(names, count):
+    columns = dict(zip("xyzw", [*POINTS[:count].T, np.zeros(count, np.float32)], strict=True))
+    properties = "".join(f"property float {name}\n" for name in names.split())
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {count}\n{properties}end_header\n"
+    body = np.column_stack([columns[name] for name in names.split()]).tobytes()
+    np.testing.assert_array_equal(decode_scan(header.encode() + body, "a.ply").points, POINTS[:count])

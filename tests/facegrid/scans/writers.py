@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import struct
 
 import numpy as np
@@ -66,6 +67,12 @@ def vrml(points, triangles, transform=""):
     ).encode()
 
 
+def glb(contents, buffer=b""):
+    text = json.dumps(contents).encode()
+    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(buffer), b"BIN") + buffer
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
 def binary_ply(points, lists, element="face", order="<", length="uchar"):
     header = (
         f"ply\nformat binary_{'little' if order == '<' else 'big'}_endian 1.0\ncomment Müller\n"
@@ -76,6 +83,11 @@ def binary_ply(points, lists, element="face", order="<", length="uchar"):
     code = {"uchar": "B", "int": "i"}[length]
     faces = b"".join(struct.pack(f"{order}B{code}{len(each)}i", 1, len(each), *each) for each in lists)
     return header.encode("latin-1") + vertices + faces
+
+
+def corners(points, triangles):
+    """A mesh in a form that the order of its points, triangles and corners does not change."""
+    return sorted(sorted(map(tuple, triangle)) for triangle in np.float32(points)[triangles].tolist())
 
 
 def exported(points, triangles, kind, **settings):

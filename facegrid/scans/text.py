@@ -1,0 +1,221 @@
+"""Numbers and lines of text: the compiled steps that every text format is read with.
+
+A step takes the text as bytes and a position, and returns the position that it reached. Positions are unsigned, which
+spares a test for negative indices. Lines end in LF, CR or both, and "#" begins a comment.
+"""
+
+from codecs import BOM_UTF8
+
+import numpy as np
+from numpy import uint64 as u64
+
+from facegrid.arrays import Array, Points
+from facegrid.errors import ScanError
+from facegrid.kernels import kernel, step
+
+ONE, SPACE = u64(1), np.uint8(ord(" "))
+XYZ = np.arange(3)  # the axis that each column holds, in the usual order
+_HIGHEST_POWER = 300
+_POWERS_OF_TEN = 10.0 ** np.arange(_HIGHEST_POWER + 1)
+_LF, _CR, _HASH, _BACKSLASH, _MINUS, _PLUS, _DOT, _ZERO = (np.uint8(ord(character)) for character in "\n\r#\\-+.0")
+_TAB, _CTRL_Z = np.uint8(9), np.uint8(26)
+_NAN, _INF = tuple(b"nan"), tuple(b"inf")
+_SMALL = 0x20  # the bit that makes a letter small
+_TEN, _FULL = u64(10), u64(10**17)  # further digits would overflow, and are too fine to matter
+
+
+def as_text(data: bytes) -> Array:
+    return np.frombuffer(data.removeprefix(BOM_UTF8), np.uint8)
+
+
+def bad_line(text: Array, at: int, expected: str) -> ScanError:
+    """The error that quotes the line around a position."""
+    before, after = text[:at].tobytes(), text[at : at + 60].tobytes()
+    number = 1 + (before.count(b"\n") or before.count(b"\r"))
+    line = (before[-60:] + b" ").splitlines()[-1][:-1] + (after + b" ").splitlines()[0]
+    return ScanError(f"line {number:,} is {line.strip().decode(errors='replace')!r}, not {expected}")
+
+
+def parse_numbers(text: Array, dtype: type) -> Array:
+    """All the numbers of a list, with any white space between them."""
+    values: Array = np.empty(count_words(text), dtype)
+    whole = values.dtype.kind == "i"
+    at = _read_numbers(text, values, whole)
+    if at < len(text):
+        word = text[at:][:30].tobytes().split()[0].decode(errors="replace")
+        raise ScanError(f"it has {word!r} in the place of {'an index' if whole else 'a number'}")
+    return values
+
+
+@kernel
+def count_words(text: Array) -> int:
+    count = int(len(text) > 0 and not is_space(text[0]))
+    for at in range(len(text) - 1):
+        count += is_space(text[u64(at)]) > is_space(text[u64(at) + ONE])
+    return count
+
+
+@kernel
+def _read_numbers(text: Array, values: Array, whole: bool) -> u64:
+    at = u64(0)
+    for k in range(len(values)):
+        while at < u64(len(text)) and is_space(text[at]):
+            at += ONE
+        value, after = read_number(text, at)
+        if not is_space(byte_at(text, after)) or (whole and not is_index(value)):
+            return at
+        values[k], at = value, after
+    return u64(len(text))
+
+
+@kernel
+def read_rows(text: Array, start: int, axes: Array, points: Points) -> tuple[u64, int, bool]:
+    """A point a line, until `points` is full or the text ends. Returns the position, the count and if all went well."""
+    at = next_word(text, u64(start))
+    for row in range(len(points)):
+        if at >= u64(len(text)):
+            return at, row, True
+        at, sound = read_point(text, at, axes, points, row)
+        if not sound:
+            return at, row, False
+        at = next_word(text, line_end(text, at))
+    return at, len(points), True
+
+
+@step
+def read_point(text: Array, at: u64, axes: Array, points: Points, row: int) -> tuple[u64, bool]:
+    """Fill a row from the next columns of a line. `axes` has each column's axis, or -1 to pass over it."""
+    for column in range(len(axes)):
+        start = skip_blanks(text, at)
+        if axes[column] < 0:
+            at = word_end(text, start)
+        else:
+            points[u64(row), u64(axes[column])], at = read_number(text, start)
+        if at == start or not ends_word(text, at):
+            return at, False
+    return at, True
+
+
+@step
+def read_number(text: Array, start: u64) -> tuple[float, u64]:
+    """The number at `start` in any spelling, and where it ends: at `start` if there is none."""
+    first = start + u64(_is_sign(byte_at(text, start)))
+    digits, kept, at = _read_digits(text, first, u64(0))
+    count, power = at - first, np.int64(at - first) - kept
+    if byte_at(text, at) == _DOT:
+        first = at + ONE
+        if count and byte_at(text, first) == _HASH:  # Microsoft's 1.#QNAN and 1.#INF
+            return np.nan, word_end(text, first + ONE)
+        digits, kept, at = _read_digits(text, first, digits)
+        count, power = count + (at - first), power - kept
+    elif not count and (spells(text, at, _NAN) or spells(text, at, _INF)):
+        return np.nan, word_end(text, at)
+    if count and byte_at(text, at) | _SMALL == ord("e"):
+        sign = byte_at(text, at + ONE)
+        first = at + ONE + u64(_is_sign(sign))
+        exponent, _, at = _read_digits(text, first, u64(0))
+        count, power = at - first, power + np.int64(exponent) * (-1 if sign == _MINUS else 1)
+    if not count:
+        return np.nan, start
+    scale = _POWERS_OF_TEN[min(abs(int(power)), _HIGHEST_POWER)]
+    value = digits / scale if power < 0 else digits * scale  # a tenth is not exact, but ten is
+    return -value if text[start] == _MINUS else value, at
+
+
+@step
+def _read_digits(text: Array, at: u64, number: u64) -> tuple[u64, int, u64]:
+    """The number with the next digits put after its own, how many of them it could take, and where they end."""
+    kept = 0
+    while _digit_at(text, at) < _TEN:
+        if number < _FULL:
+            number, kept = _TEN * number + _digit_at(text, at), kept + 1
+        at += ONE
+    return number, kept, at
+
+
+@step
+def _is_sign(byte: np.uint8) -> bool:
+    return bool((byte == _MINUS) | (byte == _PLUS))
+
+
+@step
+def is_index(value: float) -> bool:
+    return bool(abs(value) < 2**31 and value == np.int32(value))
+
+
+@step
+def spells(text: Array, at: u64, word: tuple[int, ...]) -> bool:
+    """Whether these small letters come next, in either case."""
+    same = 0
+    while same < len(word) and byte_at(text, at + u64(same)) | _SMALL == word[same]:
+        same += 1
+    return same == len(word)
+
+
+@step
+def next_word(text: Array, at: u64) -> u64:
+    """Pass over white space and comments, from line to line."""
+    while at < u64(len(text)) and ends_word(text, at):
+        at = line_end(text, at) if text[at] == _HASH else at + ONE
+    return at
+
+
+@step
+def skip_blanks(text: Array, at: u64) -> u64:
+    """Pass over white space within a line, which a backslash at its end continues."""
+    while True:
+        byte = byte_at(text, at)
+        if is_space(byte) and not is_break(byte):
+            at += ONE
+        elif byte == _BACKSLASH and at + ONE < u64(len(text)) and is_break(text[at + ONE]):
+            at += u64(2) + u64(text[at + ONE] == _CR and byte_at(text, at + u64(2)) == _LF)
+        else:
+            return at
+
+
+@step
+def word_end(text: Array, at: u64) -> u64:
+    while not ends_word(text, at):
+        at += ONE
+    return at
+
+
+@step
+def line_end(text: Array, at: u64) -> u64:
+    while not is_break(byte_at(text, at)):
+        at += ONE
+    return at
+
+
+@step
+def ends_word(text: Array, at: u64) -> bool:
+    byte = byte_at(text, at)
+    return bool(is_space(byte) or byte == _HASH or (byte == _BACKSLASH and is_break(byte_at(text, at + ONE))))
+
+
+@step
+def ends_line(text: Array, at: u64) -> bool:
+    return bool(is_break(byte_at(text, at)) or text[at] == _HASH)
+
+
+@step
+def is_space(byte: np.uint8) -> bool:
+    """White space, or what files are padded and closed with: NUL and Ctrl-Z. Other control bytes are damage."""
+    return bool((byte == SPACE) | ((byte >= _TAB) & (byte <= _CR)) | (byte == 0) | (byte == _CTRL_Z))
+
+
+@step
+def is_break(byte: np.uint8) -> bool:
+    return bool((byte == _LF) | (byte == _CR))
+
+
+@step
+def _digit_at(text: Array, at: u64) -> u64:
+    """Ten or more for anything else."""
+    return u64(byte_at(text, at)) - u64(_ZERO)
+
+
+@step
+def byte_at(text: Array, at: u64) -> np.uint8:
+    """Past its end a text is all line feeds, at which every step stops."""
+    return text[at] if at < u64(len(text)) else _LF
