@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from facegrid.arrays import Array, Image, Points
+from facegrid.geometry.delaunay import delaunay
 from facegrid.geometry.filters import fill_holes, median
 from facegrid.geometry.relief import COLUMNS, ROWS, unroll
 from facegrid.geometry.samples import thin
@@ -14,21 +15,18 @@ _STEEPEST_SKIN = 3  # millimetres of relief a pixel
 
 def cloud_surface(points: Points, spike_mm: float, spacing_mm: float) -> Surface:
     """Triangulated as seen from the head's axis, without strays and what lies behind the skin."""
-    from scipy.spatial import Delaunay, QhullError
-
     points = thin(points, spacing_mm)
     flat = unroll(points)
     inside = (flat[:, 0] >= 0) & (flat[:, 0] < COLUMNS) & (flat[:, 1] >= 0) & (flat[:, 1] < ROWS)
     points, flat = points[inside], flat[inside]
     on_skin = _on_skin(flat, spike_mm)
     points, flat = points[on_skin], flat[on_skin, :2]
-    try:
-        mesh = Surface(points, Delaunay(flat).simplices)
-    except (QhullError, ValueError):  # too few points, or all on one line
-        return Surface(points, np.empty((0, 3), np.int32))
-    corners = flat[mesh.triangles]
-    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
-    return Surface(points, mesh.triangles[longest < max(6, 4 * np.median(longest))])
+    triangles = delaunay(flat)
+    if not len(triangles):  # too few points, or all on one line
+        return Surface(points, triangles)
+    a, b, c = np.take(flat[:, 0] + 1j * flat[:, 1], triangles.T)
+    longest = np.maximum.reduce([abs(a - b), abs(b - c), abs(c - a)])
+    return Surface(points, np.compress(longest < max(6, 4 * np.median(longest)), triangles, axis=0))
 
 
 def _on_skin(flat: Array, spike_mm: float) -> Array:
