@@ -6,7 +6,7 @@ import numpy as np
 
 from facegrid.arrays import Array, Points
 from facegrid.geometry.surface import unit
-from facegrid.kernels import kernel
+from facegrid.kernels import kernel, step
 
 _BITS = 20  # of a cell's key, for each axis
 
@@ -39,7 +39,7 @@ def oriented_samples(points: Points, cell_mm: float) -> Samples:
     return Samples._make([*(np.take(each, kept, axis=0) for each in found), np.argsort(-prominence)])
 
 
-@kernel
+@step
 def _slot(key: int, keys: Array, table: Array) -> int:
     """Where a cell is, or would go, in an open-addressed table of indices into `keys`."""
     slot = (key * 0x1E3779B97F4A7C15 >> 36) & (len(table) - 1)
@@ -87,8 +87,8 @@ def _neighbours(keys: Array, table: Array) -> tuple[Array, Array]:
     out, found = np.full((len(keys), 27), -1, np.int32), np.ones(len(keys), np.int32)
     for i in range(len(keys)):
         out[i, 0] = i
-        for step in range(14, 27):  # the other 13 directions are these, seen from the other cell
-            offset = ((step // 9 - 1) << 2 * _BITS) + ((step // 3 % 3 - 1) << _BITS) + step % 3 - 1
+        for way in range(14, 27):  # the other 13 directions are these, seen from the other cell
+            offset = ((way // 9 - 1) << 2 * _BITS) + ((way // 3 % 3 - 1) << _BITS) + way % 3 - 1
             j = table[_slot(keys[i] + offset, keys, table)]
             if j >= 0:
                 out[i, found[i]], out[j, found[j]] = j, i

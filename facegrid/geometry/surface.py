@@ -7,7 +7,7 @@ import numpy as np
 
 from facegrid.arrays import Array, Points, Transform, Triangles
 from facegrid.geometry.rigid import move
-from facegrid.kernels import kernel
+from facegrid.kernels import kernel, step
 
 _PLASTIC = 1.32471795724  # its inverse powers step evenly over a square
 
@@ -30,14 +30,11 @@ class Surface:
 
     def keeping(self, wanted: Array) -> Self:
         """The triangles whose corners are all wanted, with their points alone."""
-        triangles = self.triangles[wanted[self.triangles].all(axis=1)]
-        used = np.zeros(len(self.points), bool)
-        used[triangles] = True
-        return type(self)(self.points[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles])
+        used, triangles = _keep(self.triangles, wanted)
+        return type(self)(np.compress(used, self.points, axis=0), triangles)
 
     def area_vectors(self) -> Points:
-        a, b, c = self.points[self.triangles.T]
-        return np.cross(b - a, c - a) / 2
+        return _area_vectors(self.points, self.triangles)
 
     def normals(self) -> Points:
         """A unit normal a point, or zero where no triangle uses it."""
@@ -51,7 +48,7 @@ class Surface:
 
     def scatter(self, spacing_mm: float, most: int) -> Points:
         """Points spread evenly over the triangles."""
-        total = np.cumsum(np.linalg.norm(self.area_vectors(), axis=1), dtype=float)
+        total = _running_area(self.points, self.triangles)
         count = int(min(total[-1] / spacing_mm**2, most)) + 1
         a, b, c = self.points[self.triangles[np.searchsorted(total, np.arange(count) * (total[-1] / count))].T]
         steps = np.arange(count)[:, None] * [1 / _PLASTIC, 1 / _PLASTIC**2] % 1
@@ -96,6 +93,55 @@ def grid_normals(grid: Points) -> Points:
             scale = np.float32(1) / np.sqrt(x * x + y * y + z * z + np.float32(1e-20))
             out[row, column, 0], out[row, column, 1], out[row, column, 2] = x * scale, y * scale, z * scale
     return out
+
+
+@kernel
+def _keep(triangles: Triangles, wanted: Array) -> tuple[Array, Triangles]:
+    """Which points the wanted triangles use, and those triangles with the used points numbered anew."""
+    kept, used, count = np.empty((len(triangles), 3), np.int32), np.zeros(len(wanted), np.bool_), 0
+    for t in range(len(triangles)):
+        a, b, c = _corners(triangles, t)
+        if wanted[a] and wanted[b] and wanted[c]:
+            kept[count, 0], kept[count, 1], kept[count, 2] = a, b, c
+            used[a] = used[b] = used[c] = True
+            count += 1
+    renumbered, before = np.empty(len(used), np.int32), 0
+    for point in range(len(used)):
+        renumbered[point], before = before, before + used[point]
+    for t in range(count):
+        a, b, c = _corners(kept, t)
+        kept[t, 0], kept[t, 1], kept[t, 2] = renumbered[a], renumbered[b], renumbered[c]
+    return used, kept[:count]
+
+
+@kernel
+def _area_vectors(points: Points, triangles: Triangles) -> Points:
+    out = np.empty((len(triangles), 3), points.dtype)
+    for t in range(len(triangles)):
+        out[t, 0], out[t, 1], out[t, 2] = _area_vector(points, triangles, t)
+    return out
+
+
+@kernel
+def _running_area(points: Points, triangles: Triangles) -> Array:
+    out, total = np.empty(len(triangles)), 0.0
+    for t in range(len(triangles)):
+        x, y, z = _area_vector(points, triangles, t)
+        out[t] = total = total + np.sqrt(x * x + y * y + z * z)
+    return out
+
+
+@step
+def _area_vector(points: Points, triangles: Triangles, t: int) -> tuple[float, float, float]:
+    a, b, c = _corners(triangles, t)
+    ux, uy, uz = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1], points[b, 2] - points[a, 2]
+    vx, vy, vz = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1], points[c, 2] - points[a, 2]
+    return (uy * vz - uz * vy) / 2, (uz * vx - ux * vz) / 2, (ux * vy - uy * vx) / 2
+
+
+@step
+def _corners(triangles: Triangles, t: int) -> tuple[np.uint32, np.uint32, np.uint32]:
+    return np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
 
 
 @kernel

@@ -9,6 +9,7 @@ from facegrid.geometry.clouds import cloud_surface
 from facegrid.geometry.grids import RangeGrid
 from facegrid.geometry.rigid import move
 from facegrid.geometry.surface import Surface
+from facegrid.scans.building import checked_triangles
 from facegrid.scans.scan import Scan
 from facegrid.scans.welding import weld
 
@@ -24,7 +25,8 @@ class Cleaned:
         if scan.is_grid:
             self.source = RangeGrid(scan.points, mm_per_unit)
         elif scan.triangles is not None and len(scan.triangles):
-            self.source = Surface(scan.points * np.float32(mm_per_unit), scan.triangles)
+            triangles = checked_triangles(scan.triangles, len(scan.points))  # the scan may be the caller's own
+            self.source = Surface(scan.points * np.float32(mm_per_unit), triangles)
         else:
             self.source = scan.points * np.float32(mm_per_unit)
 
@@ -49,7 +51,7 @@ class Cleaned:
             mesh = self.source.moved(to_face)
         else:
             points = move(self.source, to_face)
-            return _rounded(cloud_surface(points[near(points)], *self._filters))
+            return _rounded(cloud_surface(np.compress(near(points), points, axis=0), *self._filters))
         return _rounded(mesh.keeping(near(mesh.points)))
 
 

@@ -67,6 +67,15 @@ def test_a_grid_is_not_joined_across_a_jump():
     assert len(stepped.triangles) == 2 * 120 * 119
 
 
+def test_areas_and_kept_parts_agree_with_trimesh():
+    sphere = ball(2)
+    whole, wanted = trimesh.Trimesh(sphere.points, sphere.triangles, process=False), sphere.points[:, 2] > 10
+    assert sphere.area_vectors() == pytest.approx(whole.triangles_cross / 2, abs=1e-3)
+    cap, expected = sphere.keeping(wanted), whole.submesh([wanted[whole.faces].all(axis=1)], append=True)
+    np.testing.assert_array_equal(cap.points, expected.vertices)
+    np.testing.assert_array_equal(cap.triangles, expected.faces)
+
+
 def test_samples_point_outwards_and_the_first_peak_is_on_the_bump():
     sphere = ball(5)
     bump = 1 + 0.3 * np.exp(-np.square(sphere.points - [0, RADIUS, 0]).sum(axis=1, keepdims=True) / 15**2)

@@ -100,6 +100,14 @@ def test_what_is_no_face_is_refused(scan):
         find_face(scan)
 
 
+@pytest.mark.parametrize(
+    ("triangles", "cause"), [([[0, 1, 10**6]], "not among"), ([[0, 1, -1]], "not among"), ([[0, 1, 2, 3]], "shape")]
+)
+def test_a_callers_own_mesh_with_unsound_triangles_is_refused(triangles, cause):
+    with pytest.raises(ScanError, match=cause):
+        find_face(Scan(MESH.points, np.array(triangles)))
+
+
 def test_the_users_landmarks_are_kept_and_the_rest_are_found():
     given = {name: TRUTH[name] + 0.5 for name in ("nose_tip", "left_eye_outer", "mouth_left")}
     face = find_face(replace(SCAN, landmarks=given))
