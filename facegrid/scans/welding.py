@@ -34,7 +34,7 @@ def _distinct(groups: Points, likely_most: int) -> tuple[Points, Array]:
     distinct, complete = _merge_equal(rows, places, likely_most)
     if not complete:
         distinct, _ = _merge_equal(rows, places, places.size)
-    return distinct.view(np.float32).copy(), places
+    return distinct.view(np.float32), places
 
 
 @kernel
