@@ -3,25 +3,23 @@
 import re
 from abc import abstractmethod
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from facegrid.arrays import Array, Arrays, Image
+from facegrid.arrays import Array, Arrays, Image, MapName
 from facegrid.descriptors.places import REGIONS, PlaceCount, all_places, chosen_places
+from facegrid.fields import ONE_OR_MANY
 from facegrid.methods.method import Describer
 from facegrid.methods.pictures import Picture
 
 if TYPE_CHECKING:
     from facegrid.geometry.raster import Window
 
-MapName: TypeAlias = Literal["range", "SI", "C", "H", "K"]
 Length: TypeAlias = Annotated[float, Field(ge=0.5, le=100)]  # from a pixel to half the image
 
 _BEST_SIZE_MM = {"sift": 12, "surf": 3}  # in the thesis's table 5.3
-_HALVING_MM = 3  # after so much smoothing, maps with half as many pixels a side hold all that SIFT sees
-_LISTED = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,))
 
 
 class _OfMaps(Describer):
@@ -82,14 +80,12 @@ class LocalDescriptors(_OfMaps):
     A size is the side of SIFT's whole patch, or SURF's scale σ, which is a twentieth of its patch's side.
     """
 
-    version: ClassVar[int] = 2
-    compatible_from: ClassVar[int | None] = 1
-
     descriptor: Literal["sift", "surf"] = "sift"
+    halved: bool = False  # maps with pixels of 1 mm: quicker, and nearly as good after 3 mm of smoothing
     places: PlaceCount | Literal["nodes"] = 457
     regions: Annotated[
         tuple[Annotated[int, Field(ge=1, le=len(REGIONS))], ...],
-        _LISTED,
+        ONE_OR_MANY,
         AfterValidator(lambda regions: tuple(sorted(set(regions)))),
     ] = REGIONS
 
@@ -120,13 +116,13 @@ class LocalDescriptors(_OfMaps):
         from facegrid.descriptors.sift import sift
         from facegrid.descriptors.surf import surf
 
-        sizes_mm, halved = self.sizes_mm(), self.descriptor == "sift" and self.smoothing_mm >= _HALVING_MM
-        window, maps = self.maps(fitted, *sizes_mm, halved=halved)
+        sizes_mm = self.sizes_mm()
+        window, maps = self.maps(fitted, *sizes_mm, halved=self.halved)
         pixels, vectors = window.pixels(self.places_mm(fitted)), []
         for name, image in maps.items():
             sizes_px = [size / window.pixel_mm for size in sizes_mm[name]]
             if self.descriptor == "sift":
-                vectors += sift(image, pixels, sizes_px, pool=1 if halved else 2)
+                vectors += sift(image, pixels, sizes_px, pool=1 if self.halved else 2)
             else:
                 vectors += [surf(image, pixels, sigma) for sigma in sizes_px]
         return {name: each.ravel() for name, each in zip(self.names(), vectors, strict=True)}
@@ -155,7 +151,7 @@ class CombinedDescriptors(LocalDescriptors):
     """Several pairs of a map and a size, each of which may be written like "SI-12"."""
 
     kind: str = "combined-descriptors"
-    features: Annotated[tuple[Annotated[tuple[MapName, Length], BeforeValidator(_feature)], ...], _LISTED] = Field(
+    features: Annotated[tuple[Annotated[tuple[MapName, Length], BeforeValidator(_feature)], ...], ONE_OR_MANY] = Field(
         min_length=1
     )
 

@@ -1,6 +1,6 @@
 """Which reader takes which file. Importing this loads none of them."""
 
-READER_VERSION = 1  # goes into the keys of stored results: raise it when a file would be read differently
+READER_VERSION = 2  # goes into the keys of stored results: raise it when a file would be read differently
 
 # Suffix: the module beside this one and its function, from (bytes, ScanOptions) to a Scan.
 READERS = {
@@ -8,9 +8,9 @@ READERS = {
     ".bnt": "bnt:decode_bnt",
     ".wrl": "vrml:decode_vrml",
     ".ply": "ply:decode_ply",
-    ".obj": "meshes:decode_obj",
-    ".stl": "meshes:decode_stl",
-    ".off": "meshes:decode_off",
+    ".obj": "obj:decode_obj",
+    ".stl": "stl:decode_stl",
+    ".off": "off:decode_off",
     ".glb": "glb:decode_glb",
     ".xyz": "point_lists:decode_point_list",
     ".asc": "point_lists:decode_point_list",

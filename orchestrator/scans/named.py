@@ -1,6 +1,5 @@
 """Databases that have been uploaded under a name."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from facegrid.errors import InputError
 from facegrid.scans.options import ScanOptions
+from orchestrator.names import STORED_NAME, stored_name
 from orchestrator.scans.catalogue import Catalogue
 from storage.keys import Key
 from storage.store import Store
 
 DATABASES = "databases"
 UPLOADS = "uploads"  # a database while it is being added, so that pruning spares its scans and erasing finds them
-_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 
 class NamedDatabase(NamedTuple):
@@ -23,14 +22,11 @@ class NamedDatabase(NamedTuple):
 
 
 def database_key(name: str, kind: str = DATABASES) -> Key:
-    """Letter case makes no difference, as it would not on every file system."""
-    if not _NAME.fullmatch(plain := name.removeprefix("@").lower()):
-        raise InputError(f"{name!r} cannot name a database: use up to 64 letters, digits and . _ -")
-    return f"{kind}/{plain}"
+    return f"{kind}/{stored_name(name.removeprefix('@'), 'database')}"
 
 
 def is_named(store: Store, name: str) -> bool:
-    return bool(_NAME.fullmatch(name.removeprefix("@").lower())) and store.exists(database_key(name))
+    return bool(STORED_NAME.fullmatch(name.removeprefix("@").lower())) and store.exists(database_key(name))
 
 
 def database_names(store: Store) -> list[str]:
@@ -40,8 +36,8 @@ def database_names(store: Store) -> list[str]:
 def load_database(store: Store, name: str) -> NamedDatabase:
     if not is_named(store, name):
         raise InputError(f"{store.location} has no database named {name!r}. `facegrid databases list` names them.")
-    meta = store.read(database_key(name)).meta
-    return NamedDatabase(Catalogue.from_meta(meta), ScanOptions(**meta["options"]))
+    record = store.read(database_key(name))
+    return NamedDatabase(Catalogue.from_record(record), ScanOptions(**record.meta["options"]))
 
 
 def save_database(store: Store, name: str, database: NamedDatabase, kind: str = DATABASES) -> None:
@@ -54,15 +50,13 @@ def grown(old: NamedDatabase, new: NamedDatabase) -> NamedDatabase:
     if new.options not in (old.options, ScanOptions()):
         stated = old.options.model_dump(exclude_none=True) or "none"
         raise InputError(f"a database has one set of scan options, and this one's are {stated}; use another name")
-    again = {path: row for row, path in enumerate(new.scans.database.columns["path"].tolist())}
+    again = {scan.name: scan for scan in new.scans.originals()}
     kept = []
-    for row, path in enumerate(old.scans.database.columns["path"].tolist()):
-        if path not in again:
+    for row, scan in enumerate(old.scans.originals()):
+        if (rival := again.get(scan.name)) is None:
             kept.append(row)
-        elif old.scans.digests[row] != new.scans.digests[again[path]] and (
-            _place(old.scans.origins[row]) != _place(new.scans.origins[again[path]])
-        ):
-            raise InputError(f"the database already has another scan named {path}, from {old.scans.origins[row]}")
+        elif scan.digest != rival.digest and _place(scan.origin) != _place(rival.origin):
+            raise InputError(f"the database already has another scan named {scan.name}, from {scan.origin}")
     scans = old.scans.select(np.array(kept, int)).joined(new.scans)
     notes = tuple(dict.fromkeys(scans.database.notes))
     return NamedDatabase(replace(scans, database=replace(scans.database, notes=notes)), old.options)
