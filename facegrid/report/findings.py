@@ -130,27 +130,27 @@ def regroup(results: Mapping[str, Mapping[str, Result]]) -> dict[str, dict[str, 
 
 
 def describe_data(test: Database, training: Database, digest: str) -> Json:
-    tested, trained = set(test.columns["subject"].tolist()), set(training.columns["subject"].tolist())
+    tested, trained = np.unique(test.columns["subject"]), np.unique(training.columns["subject"])
     return {
         "test_scans": len(test),
         "test_subjects": len(tested),
         "training_scans": len(training),
         "training_subjects": len(trained),
-        "subjects_in_both": len(tested & trained),
+        "subjects_in_both": len(np.intersect1d(tested, trained, assume_unique=True)),
         "digest": digest,
     }
 
 
 def scan_problems(test: Database, failures: Mapping[int, str], faces: Mapping[str, Array]) -> Json:
     """The test scans that failed, by cause, and the doubtful ones, worst first."""
-    paths = test.columns["path"].tolist()
+    paths = test.columns["path"]
     by_cause: dict[str, list[str]] = {}
     for row, cause in sorted(failures.items()):
         # Causes that differ only in their figures, or in the name of the file, are one.
         general = re.sub(
             r"(?<![\w.])-?\d+([.,]\d+)*\b", "…", re.sub(r"^\S+\.\w+: ", "", cause.removeprefix(f"{paths[row]}: "))
         )
-        by_cause.setdefault(general, []).append(paths[row])
+        by_cause.setdefault(general, []).append(str(paths[row]))
     doubtful = np.flatnonzero(faces["doubtful"] > 0) if "doubtful" in faces else np.empty(0, int)
     figures = [name for name in ("quality", "coverage", "fit_mm", "yaw") if name in faces]
     if "quality" in faces:
@@ -160,7 +160,8 @@ def scan_problems(test: Database, failures: Mapping[int, str], faces: Mapping[st
         "counts": {"failed": len(failures), "rate": len(failures) / len(paths), "doubtful": len(doubtful)},
         "causes": [{"cause": cause, "count": len(each), "paths": each[:_LISTED]} for cause, each in commonest_first],
         "doubtful": [
-            {"path": paths[row], **{name: float(faces[name][row]) for name in figures}} for row in doubtful[:_LISTED]
+            {"path": str(paths[row]), **{name: float(faces[name][row]) for name in figures}}
+            for row in doubtful[:_LISTED]
         ],
     }
 
