@@ -2,8 +2,9 @@
 
     python -m benchmarks.end_to_end FACEBENCH_FOLDER DATABASE [--method NAME] [--baseline-scans 100] [--cold]
 
-The baseline's cost is per scan, so it is timed on a sample, and only its per-scan stages are counted. The first
-job has an empty store and lacks the last 1% of the scans, which a later job adds. Kernels are compiled beforehand.
+The baseline's cost is per scan, so it is timed on a sample, and only its per-scan stages are counted. A shared
+machine's speed drifts, so that is done before the first job and after it. That job has an empty store and lacks the
+last 1% of the scans, which a later job adds. Kernels are compiled beforehand.
 The files are read once just before it, so that the disk is not measured; with --cold they are dropped from the cache.
 """
 
@@ -29,24 +30,27 @@ with scratch_lab() as lab:
     def evaluate(source, *options):
         return measure(lab, "facegrid", "evaluate", source, "--method", args.method, "--out", "out", *options)
 
+    def baseline_speed():
+        output = measure(lab, sys.executable, facebench / "baseline.py", few, "baseline").output
+        count, seconds = re.search(r"(\d+) scans: ([\d.]+) s per-scan", output).groups()
+        return int(count) / float(seconds)
+
     few = write_manifest(lab.folder / "few", sample(rows, args.baseline_scans))
     evaluate(few, "--store", "warm-up")
-    baseline = measure(lab, sys.executable, facebench / "baseline.py", few, "baseline")
-    count, seconds = re.search(r"(\d+) scans: ([\d.]+) s per-scan", baseline.output).groups()
-    theirs = int(count) / float(seconds)
-    print(f"baseline.py: {theirs:.2f} scans/s; {1000 * baseline.cpu / int(count):.0f} ms of CPU a scan")
+    before = baseline_speed()
 
     most = rows[: round(len(rows) / 1.01)]
     for row in most:
         with Path(row["path"]).open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED) if args.cold else file.read()
     first = evaluate(source := write_manifest(lab.folder / "most", most))
-    ours = len(most) / first.wall
+    again, more = evaluate(source), evaluate(write_manifest(lab.folder / "all", rows))
+    after = baseline_speed()
+    ours, theirs = len(most) / first.wall, (before + after) / 2
+    print(f"baseline.py: {before:.2f} scans/s before, {after:.2f} after")
     print(f"{args.method}: {len(most):,} scans in {first.wall:.1f} s, {ours:.1f} scans/s: {ours / theirs:.1f} times")
     print(f"  {1000 * first.cpu / len(most):.1f} ms of CPU a scan; largest process {first.peak_mb:,.0f} MB")
-    again = evaluate(source)
     print(f"the same again: {again.wall:.1f} s ({again.cpu:.1f} s of CPU)")
-    more = evaluate(write_manifest(lab.folder / "all", rows))
     print(f"1% more scans: {more.wall:.1f} s ({more.cpu:.1f} s of CPU), {more.wall / first.wall:.1%} of the first run")
 
     evaluate(database, "--save-scores")
