@@ -1,6 +1,6 @@
 """What one scheduler can dispatch, to Celery workers whose tasks only sleep.
 
-    python -m benchmarks.dispatch [--cores 500] [--scans 300000] [--ms-a-scan 25]
+    python -m benchmarks.dispatch [--cores 500] [--scans 1000000] [--ms-a-scan 18]
 
 The round, the messages and the workers are the real ones. Only the child processes are stood in for.
 """
@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from benchmarks.sites import scratch_lab
 from facegrid.databases.database import Database
@@ -32,8 +31,8 @@ WORKERS = 10
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--cores", type=int, default=500)
-parser.add_argument("--scans", type=int, default=300_000)
-parser.add_argument("--ms-a-scan", type=float, default=25)
+parser.add_argument("--scans", type=int, default=1_000_000)
+parser.add_argument("--ms-a-scan", type=float, default=18)
 parser.add_argument("--be-a-worker", action="store_true", help=argparse.SUPPRESS)
 args = parser.parse_args()
 
@@ -43,7 +42,10 @@ class SleepingSlot(worker.Slot):
         pass
 
     def run(self, order):
-        time.sleep(len(order["task"]["fields"]["scans"]) * args.ms_a_scan / 1000)
+        start, seconds = time.time(), len(order["task"]["fields"]["scans"]) * args.ms_a_scan / 1000
+        time.sleep(seconds)
+        with Path("sleeps.txt").open("a") as log:
+            print(start, start + seconds, file=log)
         return Report(order["ticket"], "done")
 
 
@@ -69,17 +71,17 @@ with scratch_lab() as lab:
 
     def pulse():
         broker.hold("benchmark", "token")
-        busy = sum(len(facts["tickets"]) for facts in broker.alive("worker").values())
-        samples.append((runner.tracker.now.done, time.perf_counter(), time.process_time(), busy))
+        samples.append((runner.tracker.now.done, time.time(), time.process_time()))
 
     with every(0.25, pulse):
         describe(runner, scans, ScanOptions(), {"method": preset("uni-rf-cf5d")}, range(args.scans))
     steady = np.array([sample for sample in samples if 0.15 < sample[0] / args.scans < 0.6])
-    done, wall, cpu, _ = steady[-1] - steady[0]
-    busy = done * args.ms_a_scan / 1000 / wall
-    print(f"{done / wall:,.0f} scans/s in mid-round: {busy:.0f} of {args.cores} cores busy")
+    _, wall, cpu = steady[-1] - steady[0]
+    slept = np.diff(np.loadtxt(lab.folder / "sleeps.txt").clip(*steady[[0, -1], 1])).sum()
+    busy, done = slept / wall, 1000 * slept / args.ms_a_scan
+    print(f"{done / wall:,.0f} scans/s in mid-round: {busy:.1f} of {args.cores} cores busy")
     print(f"the scheduler spends {1e6 * cpu / done:.0f} µs of CPU a scan, {cpu / wall:.0%} of one core,")
     print(f"  so on a core of its own it would keep {done / cpu * args.ms_a_scan / 1000:,.0f} cores busy")
     with broker.connected() as client:
         redis_mb = client.info("memory")["used_memory_peak"] / 2**20
-    print(f"scheduler {psutil.Process().memory_info().rss / 2**20:.0f} MB, Redis {redis_mb:.0f} MB")
+    print(f"Redis peaks at {redis_mb:.0f} MB")

@@ -23,8 +23,8 @@ from workers.errors import JobError
 log = logging.getLogger(__name__)
 
 TRIES = 3
-_LARGEST_BATCH = 64  # over a second of the fastest method, against a few milliseconds of dispatch
-_SMALLEST_BATCH = 4
+_USUAL_BATCH = 64  # a second of the fastest method, against a few milliseconds of dispatch
+_SMALLEST_BATCH, _LARGEST_BATCH = 4, 256
 _AGGREGATE_SECONDS = 6 * 3600.0
 _DEFERRAL_SECONDS = 1.0
 
@@ -97,10 +97,11 @@ class Runner:
         self.tracker.begin(stage, unit, wanted, reused)
 
     def _batches(self, count: int) -> Iterator[_Batch]:
-        """Smaller towards the end, so that all workers finish together."""
+        """Larger for a large cluster, to send fewer messages. Smaller towards the end, so that all finish together."""
         start = 0
         while start < count:
-            size = min(max((count - start) // self._window(), _SMALLEST_BATCH), _LARGEST_BATCH)
+            full = min(max(self.engine.slots, _USUAL_BATCH), _LARGEST_BATCH)
+            size = min(max((count - start) // self._window(), _SMALLEST_BATCH), full)
             yield _Batch(range(start, min(start + size, count)))
             start += size
 
