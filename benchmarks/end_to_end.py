@@ -5,7 +5,7 @@
 The baseline's cost is per scan, so it is timed on a sample, and only its per-scan stages are counted. A shared
 machine's speed drifts, so that is done before the first job and after it. That job has an empty store and lacks the
 last 1% of the scans, which a later job adds. Kernels are compiled beforehand.
-The files are read once just before it, so that the disk is not measured; with --cold they are dropped from the cache.
+The files are read once just before it, to be in the page cache; with --cold they are dropped from it.
 """
 
 import argparse
