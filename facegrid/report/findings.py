@@ -103,16 +103,15 @@ class Findings:
         results = {k: v for title, job in jobs.items() for k, v in named(title, job.results()).items()}
         problems = {k: v for title, job in jobs.items() for k, v in named(title, job.details["problems"]).items()}
         first, *others = (job.metrics["data"] for job in jobs.values())
-        same_data = all(other == first for other in others)
+        same_data = all(other.get("digest", other) == first.get("digest", first) for other in others)
         notes = (
             []
             if same_data
             else ["The jobs ran on different data. Only results from the same trials are tested against each other."]
         )
         settings = {title: {**job.details["job"], "data": job.metrics["data"]} for title, job in jobs.items()}
-        return cls.gather(
-            results, data=first if same_data else None, problems=problems, job={"notes": notes, "settings": settings}
-        )
+        data = first if all(other == first for other in others) else None  # one may have trained, and another not
+        return cls.gather(results, data=data, problems=problems, job={"notes": notes, "settings": settings})
 
 
 def refuse_job_folder(folder: Path) -> None:
