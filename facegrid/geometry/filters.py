@@ -13,13 +13,16 @@ _FAR = 1e18
 
 def median(depth: Image) -> Image:
     """The 5 × 5 median. Missing pixels count as very near and very far in turn, so that they cancel out."""
-    return cv2.medianBlur(_without_missing(depth), 5)
+    padded = np.array(depth, np.float32, order="C")
+    _pad_missing(padded)
+    return cv2.medianBlur(padded, 5)
 
 
 def remove_spikes(depth: Image, threshold_mm: float) -> Image:
     """Median cut: the median where a pixel is further from it than the threshold; İnan, section 3.2.1."""
-    padded = cv2.copyMakeBorder(_without_missing(depth), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
-    return _cut_spikes(padded, np.float32(threshold_mm))
+    cleaned = median(depth)
+    _keep_close(depth, cleaned, threshold_mm)
+    return cleaned
 
 
 def fill_holes(image: Array) -> Array:
@@ -61,52 +64,21 @@ def _disc(width_px: int) -> Array:
 
 
 @kernel
-def _without_missing(depth: Image) -> Image:
-    out = np.empty(depth.shape, np.float32)
-    for row in range(len(depth)):
-        for c in range(depth.shape[1]):
+def _pad_missing(depth: Image) -> None:
+    for row in range(depth.shape[0]):
+        line = depth[row]
+        for c in range(len(line)):
             far = np.float32(_FAR) * np.float32(2 * ((row + c) & 1) - 1)
-            out[row, c] = far if np.isnan(depth[row, c]) else depth[row, c]
-    return out
+            line[c] = far if np.isnan(line[c]) else line[c]
 
 
 @kernel
-def _cut_spikes(padded: Image, threshold: np.float32) -> Image:
-    """The median is too far only if most of the window is. That is counted first, and few medians are needed."""
-    out = np.empty((len(padded) - 4, padded.shape[1] - 4), np.float32)
-    spiky, window = np.empty(out.shape[1], np.bool_), np.empty(25, np.float32)
-    for row in range(len(out)):
-        lines = (padded[row], padded[row + 1], padded[row + 2], padded[row + 3], padded[row + 4])
-        for c in range(len(spiky)):
-            own, above, below = _known(lines[2][c + 2]), np.int32(0), np.int32(0)
-            for line in lines:
-                for k in range(5):
-                    above = np.int32(above + (line[c + k] > own + threshold))
-                    below = np.int32(below + (line[c + k] < own - threshold))
-            out[row, c], spiky[c] = own, max(above, below) > 12
-        for c in range(len(spiky)):
-            if spiky[c]:
-                for k in range(25):
-                    window[k] = padded[row + k // 5, c + k % 5]
-                out[row, c] = _known(_middle(window))
-    return out
-
-
-@kernel
-def _known(value: np.float32) -> np.float32:
-    return value if abs(value) < np.float32(_FAR / 2) else np.float32(np.nan)
-
-
-@kernel
-def _middle(values: Array) -> np.float32:
-    """The least of them that most do not exceed."""
-    least = np.float32(np.inf)
-    for value in values:
-        rank = 0
-        for k in range(len(values)):
-            rank += values[k] <= value
-        least = value if (2 * rank > len(values)) & (value < least) else least
-    return least
+def _keep_close(depth: Image, medians: Image, threshold: float) -> None:
+    for row in range(depth.shape[0]):
+        own, middle = depth[row], medians[row]
+        for c in range(len(own)):
+            replacement = middle[c] if abs(middle[c]) < np.float32(_FAR / 2) else np.float32(np.nan)
+            middle[c] = replacement if abs(own[c] - middle[c]) > np.float32(threshold) else own[c]
 
 
 @kernel

@@ -44,7 +44,7 @@ class RangeGrid:
         box = self._grid[max(top - stride, 0) : top + height, max(left - stride, 0) : left + width]
         box = np.multiply(box, self._scale, dtype=np.float32, order="C")
         spike_mm *= max(1, self._pitch_mm / _FINE_MM) ** 2  # or a coarse grid's nose tip would count as a spike
-        box[..., self._depth_axis] = remove_spikes(box[..., self._depth_axis], spike_mm)
+        box[..., self._depth_axis] = remove_spikes(box[..., self._depth_axis].copy(), float(spike_mm))
         return Surface.from_grid(subsample(box, step), longest_edge_mm=max(8, 6 * step * self._pitch_mm))
 
     def _stride(self, spacing_mm: float) -> int:
