@@ -32,7 +32,8 @@ def test_bad_usage_exits_with_2_and_only_debug_shows_a_traceback(lab):
     assert "Did you mean `evaluate`" in lab.run("evalute", code=2).stderr
     assert "has no job '../x'" in lab.run("status", "../x", code=2).stderr
     assert "FACEGRID_BROKER" in lab.run("worker", code=2).stderr
-    assert "manifest.csv: " in lab.run("inspect", "a.ply", "--out", "scans/manifest.csv", code=2).stderr
+    cause = "" if sys.platform == "win32" else "File exists"  # Windows words it in the user's language
+    assert f"manifest.csv: {cause}" in lab.run("inspect", "a.ply", "--out", "scans/manifest.csv", code=2).stderr
     debugged = lab.start("status", "none", "--debug")
     debugged.wait()
     assert "Traceback" in debugged.log.read_text()

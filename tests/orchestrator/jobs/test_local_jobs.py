@@ -109,7 +109,7 @@ def test_a_stopped_job_carries_on(lab, undisturbed, killed):
     client = lab.start("evaluate", "scans", *TOY, "--out", "out")
     child = psutil.Process(lab.reach_gate())
     client.kill() if killed else client.send_signal(signal.SIGINT)
-    assert (client.wait(30) == 130) != killed
+    assert client.wait(30) == ((1 if os.name == "nt" else -signal.SIGKILL) if killed else 130)
     wait_for(lambda: not child.is_running() or child.status() == "zombie")
     assert "Traceback" not in client.log.read_text()
     done = set(lab.calls("describe"))
