@@ -16,7 +16,7 @@ from facegrid.scans.text import read_number
 PADDING = 32
 _Progress = tuple[u64, u64, bool]  # the position and the count reached, and whether all went well
 _SPACE, _MINUS, _DOT, _ZERO = (np.uint8(ord(character)) for character in " -.0")
-_ONE, _EIGHT, _TEN, _ALL_BITS = u64(1), u64(8), u64(10), u64(2**64 - 1)
+_ONE, _EIGHT, _TEN = u64(1), u64(8), u64(10)
 _ZEROS = u64(int.from_bytes(b"00000000", "little"))
 _FOUR_FLAGS = u64(int.from_bytes(b"0 0 0 0 ", "little"))
 _FLAG_BITS = u64(0x0001_0001_0001_0001)

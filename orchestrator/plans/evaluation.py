@@ -67,7 +67,8 @@ def plan_evaluation(
     store, (labels, order) = runner.store, Labels.sort(test.columns)
     # The labels go when any of the templates is erased, and the results with them.
     made_from = [block.key for each in templates.values() for block in each.blocks]
-    store.write(labels_key := _key("labels", labels.columns), labels.columns.packed, made_from=made_from)
+    labels_key = _key("labels", labels.columns)  # of the text, not its packing, as reports compare it across releases
+    store.write(labels_key, labels.columns.packed, made_from=made_from)
     terms = {
         name: Term(method=each.method, index=_index(store, each, np.argsort(order), labels.subjects))
         for name, each in templates.items()
