@@ -73,19 +73,20 @@ def test_sigterm_finishes_the_task_in_hand(cluster, undisturbed):
 
 
 def test_two_jobs_share_the_workers_and_finished_work(cluster):
-    slow = "[methods.toy]\npreprocess = {seconds = 0.02}\n"
-    for name, first in [("one", 1000), ("two", 2000)]:
-        write_database(cluster.folder / name, count=120, first=first)
-        (cluster.folder / f"{name}.toml").write_text(f'database = "{name}"\n{slow}')
-    jobs = [cluster.submit(f"{name}.toml", "--save-scores") for name in ("one", "two")]
+    count = 640  # five times what a job keeps in the queue for one core, which is the most that it can get ahead
+    slow = "[methods.toy]\npreprocess = {seconds = 0.004}\n"
     cluster.start("scheduler")
-    for job in jobs:
-        cluster.wait_for_status(job, lambda status: status.stage == "describe")
+    jobs = []
+    for name, first in [("one", 1000), ("two", 2000)]:  # the least fair start: all of one's tasks are in front
+        write_database(cluster.folder / name, count=count, first=first)
+        (cluster.folder / f"{name}.toml").write_text(f'database = "{name}"\n{slow}')
+        jobs.append(cluster.submit(f"{name}.toml", "--save-scores"))
+        cluster.wait_for_status(jobs[-1], lambda status: status.stage == "describe")
     cluster.worker()
     for job in jobs:
         cluster.finish(job)
-    first_half = list(cluster.calls())[:120]
-    assert 40 <= sum(number < 2000 for number in first_half) <= 80
+    first_half = list(cluster.calls())[:count]
+    assert 1 / 3 <= sum(number < 2000 for number in first_half) / count <= 2 / 3
     again = cluster.submit("one.toml", "--save-scores")
     cluster.finish(again)
     assert cluster.status(again).computed == {}
