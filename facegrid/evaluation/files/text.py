@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, filterfalse, islice, pairwise
+from itertools import compress, count, filterfalse, islice, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TextIO
 
@@ -24,7 +24,8 @@ TextFormat = Literal["2col", "4col", "5col", "csv", "rows"]
 
 _MAX_LINE = 1 << 24
 _TOP_LINES = 10  # how far down a heading is looked for
-_NO_NUMBER = re.compile(r"could not convert string (.*) to \w+ at row .*")  # NumPy's rows are not the file's lines
+_NO_NUMBER = re.compile(r"could not convert string (.*) to \w+ at row")
+_OTHER_WIDTH = re.compile(r"changed from \d+ to (\d+) at row|at row \d+ with (\d+) columns")
 _DECIMAL_COMMA = re.compile(r"(.*[\s;])?[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 # The columns of: the target's subject, the target, the query's subject, the query, the score.
 _COLUMNS = {"4col": (0, 0, 1, 2, 3), "5col": (0, 1, 2, 3, 4)}
@@ -107,10 +108,7 @@ class _Table:
         except UnicodeDecodeError:
             raise InputError(f"{path} is not text in UTF-8, nor a BEE matrix or an .npz file.") from None
         except (ValueError, EOFError, gzip.BadGzipFile, zlib.error, csv.Error) as error:
-            cause = str(error).partition("; use `usecols`")[0]
-            if found := _NO_NUMBER.fullmatch(cause):
-                cause = f"{found[1]} is no number. Write nan for a failed score, and put # before a title."
-            raise InputError(f"{path}: {cause}") from None
+            raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def peek(cls, path: Path) -> "_Table":
@@ -126,8 +124,19 @@ class _Table:
         with self._opened(self.path) as file, warnings.catch_warnings(action="ignore"):
             for _ in range(self.start):
                 file.readline()
-            lines, quote = (filterfalse(_is_blank, file), '"') if self.delimiter else (file, None)
-            return np.asarray(np.loadtxt(lines, delimiter=self.delimiter, quotechar=quote, ndmin=2, **options))
+            numbers = count(self.start + 1)  # NumPy's rows are not the file's lines
+            counted = compress(file, numbers)
+            lines, quote = (filterfalse(_is_blank, counted), '"') if self.delimiter else (counted, None)
+            try:
+                return np.asarray(np.loadtxt(lines, delimiter=self.delimiter, quotechar=quote, ndmin=2, **options))
+            except ValueError as error:
+                if found := _NO_NUMBER.match(str(error)):
+                    cause = f"{found[1]} is no number. Write nan for a failed score, and put # before a title."
+                elif found := _OTHER_WIDTH.search(str(error)):
+                    cause = f"it has {found[1] or found[2]} column(s), and line {self.start + 1} has {len(self.first)}."
+                else:
+                    raise
+                raise InputError(f"{self.path}, line {next(numbers) - 1}: {cause}") from None
 
 
 def read_list(path: Path) -> Array:

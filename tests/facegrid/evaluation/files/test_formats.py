@@ -100,9 +100,11 @@ def test_a_big_endian_matrix_of_distances(tmp_path):
     [
         ("", "holds no scores"),
         ("0.5\n0.7\n", "--genuine and --impostor"),
-        ("a a p 0.5\nb a p high\n", "'high' is no number"),
+        ("a a p 0.5\nb a p high\n", "line 2: 'high' is no number"),
         ("Our system,\nlabel,similarity\n1,0.5\n", "put # before a title"),
-        ("a a p 0.5\nb a p\n", "row 2"),
+        ("a a p 0.5\nb a p\n", "line 2: it has 3 column.*, and line 1 has 4"),
+        ("# Ours\n1 0.5\n\n-1 0.2\n1\n-1 0.1\n", "line 5: it has 1 column.*, and line 2 has 2"),
+        pytest.param("label,score\n" + "1,0.5\n,\n" * 60_000 + "1,0.5,7\n0,0.1\n", "line 120002: it has 3", id="long"),
         ("a,a,p,0.5\nb,a,p,0.1\n,,Total,0.6\n", "names no subject"),
         ("1 0.5\n2 0.7\n", "first must be 1"),
         ("a b c\nd e 1\n", "3 columns"),
