@@ -7,7 +7,8 @@ from pathlib import Path
 
 from facegrid.databases.landmark_files import LONG_COLUMNS, Landmarks, Point, landmark_rows, read_landmark_table
 from facegrid.databases.matching import match_paths
-from facegrid.databases.tables import print_table, read_table
+from facegrid.databases.table_writing import print_table
+from facegrid.databases.tables import read_table
 from facegrid.errors import InputError
 from facegrid.files import replacing
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from facegrid.databases.columns import numbers, standard_path
 from facegrid.databases.problems import Problems
-from facegrid.databases.tables import column_name, read_table, read_table_bytes, write_table
+from facegrid.databases.table_writing import write_table
+from facegrid.databases.tables import column_name, read_table, read_table_bytes
 from facegrid.errors import InputError
 from facegrid.landmarks.names import LANDMARKS
 

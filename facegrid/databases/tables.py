@@ -3,16 +3,13 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
-from os import PathLike
 from pathlib import Path
-from typing import TextIO
 
 from facegrid.errors import InputError
-from facegrid.files import replacing
 
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_CELL_CHARACTERS = 2000
@@ -22,7 +19,6 @@ _SYNONYMS = {
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity", "participant", "participant_id"),
 }
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
-_FORMULA = re.compile(r"'*[-+=@\t\r]")
 _MARKED_AS_TEXT = re.compile(r"""'('*[-+=@].*|0\d+)|="([^"]*)\"""", re.S)
 _BLANK = "\0 \t\r\n\xa0\u200b\u2009\u202f\u3000\ufeff\x1a"
 
@@ -70,29 +66,6 @@ def decode_table(data: bytes, name: str) -> Table:
             raise InputError(f"{name}: several sheets list scans ({', '.join(sheets)}); keep one, or save it as CSV")
         return _table(name, next(iter(sheets.values()), []))
     return _table(name, _text_rows(data, name))
-
-
-def as_text(cell: object) -> str:
-    """A cell that no spreadsheet takes for a formula. `decode_table` gives the original back."""
-    text = "" if cell is None else str(cell)
-    return "'" + text if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
-
-
-def write_table(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write CSV, TSV or xlsx, as the suffix says. A reader sees the old file or the whole new one."""
-    file = Path(path)
-    with replacing(file) as unfinished:
-        if file.suffix.lower() == ".xlsx":
-            from facegrid.databases.workbooks import write_workbook
-
-            write_workbook(unfinished, [header, *rows])
-        else:
-            with unfinished.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-                print_table(stream, header, rows, "\t" if file.suffix.lower() == ".tsv" else ",")
-
-
-def print_table(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]], separator: str = ",") -> None:
-    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(map(as_text, row) for row in [header, *rows])
 
 
 def column_name(cell: str) -> str:

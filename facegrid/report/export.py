@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from facegrid.databases.tables import write_table
+from facegrid.databases.table_writing import write_table
 from facegrid.report import contents
 from facegrid.report.charts import Chart
 from facegrid.report.findings import Findings, file_names

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from facegrid.databases.open import describe_folder
-from facegrid.databases.tables import print_table, write_table
+from facegrid.databases.table_writing import print_table, write_table
 from facegrid.errors import InputError
 from orchestrator.commands.scan_options import Labels, Pattern
 

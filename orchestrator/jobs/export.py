@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from facegrid.databases.landmark_files import write_landmarks
-from facegrid.databases.tables import write_table
+from facegrid.databases.table_writing import write_table
 from facegrid.errors import InputError
 from facegrid.landmarks.names import FEATURE_POINTS
 from facegrid.methods.presets import DEFAULT_METHOD, preset

@@ -88,7 +88,7 @@ class Results(NamedTuple):
         return cls(_job_from(meta["job"]), Outcome(meta["data"], keys), [Failure(*row) for row in meta["failures"]])
 
     def write(self, store: Store, out: Path) -> None:
-        from facegrid.databases.tables import write_table
+        from facegrid.databases.table_writing import write_table
 
         if self.job.output == "folder":
             out.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from facegrid.databases.tables import write_table
+from facegrid.databases.table_writing import write_table
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facegrid.databases.tables import decode_table, print_table, read_table, write_table
+from facegrid.databases.table_writing import print_table, write_table
+from facegrid.databases.tables import decode_table, read_table
 from facegrid.errors import InputError
 
 CLEAN = "path,subject,scanner_model\na/José.ply,007,Minolta\nb/1.ply,7,\n"
