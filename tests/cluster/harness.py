@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -45,10 +44,6 @@ def is_listening(port, host="127.0.0.1"):
         return probe.connect_ex((host, port)) == 0
 
 
-def heed_interrupts():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores them
-
-
 def kill_tree(process):
     with suppress(psutil.NoSuchProcess):
         for each in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
@@ -84,7 +79,6 @@ class Site:
                 stdout=file,
                 stderr=file,
                 start_new_session=True,
-                preexec_fn=heed_interrupts if os.name == "posix" else None,
             )
         process.log = log
         self.processes.append(process)
