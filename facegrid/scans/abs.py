@@ -25,7 +25,7 @@ _LONGEST_NUMBER = 1000
 
 
 def decode_abs(data: bytes, options: ScanOptions) -> Scan:
-    buffer = bytearray(_PIECE_BYTES + PADDING)
+    buffer = bytearray(_LONGEST_NUMBER + _PIECE_BYTES + PADDING)
     text = np.frombuffer(buffer, np.uint8)
     words = np.ndarray((len(buffer) - 7,), "<u8", buffer, strides=(1,))
     with unpacking(data) as stream:
@@ -79,7 +79,8 @@ def _read_header(start: bytes) -> tuple[int, int, int]:
 def _whole_tokens(stream: BufferedIOBase, buffer: bytearray) -> Iterator[int]:
     """Fill the buffer again and again, and yield each time how much of it is text that ends in white space."""
     unpacked, carried = 0, 0
-    while size := stream.readinto(memoryview(buffer)[carried:_PIECE_BYTES]):
+    # Always a whole piece: the stream would unpack the remainder of an odd size on its own, and copy it.
+    while size := stream.readinto(memoryview(buffer)[carried : carried + _PIECE_BYTES]):
         unpacked += size
         check_unpacked_size(unpacked)
         filled = end = carried + size

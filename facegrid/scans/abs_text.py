@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64 as u64
 
 from facegrid.arrays import Array
-from facegrid.kernels import kernel
+from facegrid.kernels import kernel, step
 from facegrid.scans.building import FAR_AWAY, MISSING_MARK
 from facegrid.scans.text import read_number
 
@@ -27,6 +27,8 @@ _PLACE_VALUES = 10.0 ** -np.arange(9)
 _MISSING_TEXT = np.frombuffer(f"{MISSING_MARK:f} ".encode(), np.uint8)
 _MARK_START, _MARK_END = (part.view("<u8")[0] for part in (_MISSING_TEXT[:8], _MISSING_TEXT[-8:]))
 _MARK_LENGTH = u64(len(_MISSING_TEXT))
+_RUN = u64(64)
+_RUN_FLAGS, _RUN_TEXT = np.zeros(_RUN, np.uint8), np.tile(_MISSING_TEXT, _RUN)
 
 
 @kernel
@@ -65,7 +67,7 @@ def read_coordinates(
         if measured[k]:
             at, k = _read_alike(text, words, at, stop, measured, out, k)
         else:
-            at, k = _skip_marks(words, at, stop, measured, k)
+            at, k = _skip_marks(text, words, at, stop, measured, k)
         if k > before:
             continue
         if not measured[k]:  # whatever it says
@@ -86,7 +88,7 @@ def read_coordinates(
     return at, k, True
 
 
-@kernel
+@step
 def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, out: Array, k: u64) -> tuple[u64, u64]:
     """Read a short decimal such as "-12.345 ", and those after it that have their sign, point and space where it has.
 
@@ -111,7 +113,7 @@ def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, 
     head_weight, tail_weight = sign / 10, sign * _PLACE_VALUES[tail]
     while at < stop and k < u64(len(measured)):
         if not measured[k]:
-            at, k = _skip_marks(words, at, stop, measured, k)
+            at, k = _skip_marks(text, words, at, stop, measured, k)
             if not (at < stop and k < u64(len(measured)) and measured[k]):
                 break
         whole, part = words[at] << head_shift ^ head_zero, words[at + head] << tail_shift ^ tail_zero
@@ -122,9 +124,13 @@ def _read_alike(text: Array, words: Array, at: u64, stop: u64, measured: Array, 
     return at, k
 
 
-@kernel
-def _skip_marks(words: Array, at: u64, stop: u64, measured: Array, k: u64) -> tuple[u64, u64]:
-    """Pass over missing points, for as long as they have FRGC's mark."""
+@step
+def _skip_marks(text: Array, words: Array, at: u64, stop: u64, measured: Array, k: u64) -> tuple[u64, u64]:
+    """Pass over missing points, for as long as they have FRGC's mark: in runs, which vectorise, and then singly."""
+    while at + _RUN * _MARK_LENGTH <= stop and k + _RUN <= u64(len(measured)):
+        if _differs(measured, k, _RUN_FLAGS) or _differs(text, at, _RUN_TEXT):
+            break
+        at, k = at + _RUN * _MARK_LENGTH, k + _RUN
     while at < stop and k < u64(len(measured)) and not measured[k]:
         if (words[at] ^ _MARK_START) | (words[at + _MARK_LENGTH - _EIGHT] ^ _MARK_END):
             break
@@ -132,7 +138,15 @@ def _skip_marks(words: Array, at: u64, stop: u64, measured: Array, k: u64) -> tu
     return at, k
 
 
-@kernel
+@step
+def _differs(values: Array, start: u64, expected: Array) -> bool:
+    bits = np.uint8(0)
+    for i in range(len(expected)):
+        bits = np.uint8(bits | (np.uint8(values[start + u64(i)]) ^ expected[i]))
+    return bool(bits)
+
+
+@step
 def _eight_digits(word: u64) -> u64:
     """Eight bytes of 0 to 9 as one number, by joining neighbours three times."""
     word = (word * u64(10 << 8 | 1) >> u64(8)) & u64(0x00FF_00FF_00FF_00FF)

@@ -60,6 +60,15 @@ def test_a_token_is_taken_only_if_it_is_a_number(token, neighbour):
         np.testing.assert_allclose(decode_scan(data, "a.abs").points[0, 1, 0], expected, rtol=1.2e-7)
 
 
+@pytest.mark.parametrize("odd", ["0", "-999999.0000000", "1.000000 "])
+def test_a_long_run_of_missing_marks_may_hold_another_spelling_anywhere(odd):
+    for place in range(200):
+        plane = " ".join([*[MARKS[0]] * place, odd, *[MARKS[0]] * (199 - place), "1.5", *[MARKS[0]] * 100])
+        points = decode_scan(file_of(" ".join("0" * 200 + "1" + "0" * 100), plane, plane, plane), "a.abs").points
+        assert points[0, 200].tolist() == [1.5] * 3
+        assert np.isfinite(points).sum() == 3
+
+
 def test_the_flag_is_trusted_and_a_point_without_a_value_is_missing():
     data = file_of("0 1.0 1 1 1", "5 1 2 3 4", "5 1 NaN 3 4", "5 1 2 -1.#QNAN -999999.000000")
     points = decode_scan(data, "a.abs").points[0]
