@@ -9,6 +9,7 @@ The files are read once just before it, to be in the page cache; with --cold the
 """
 
 import argparse
+import json
 import os
 import re
 import sys
@@ -44,12 +45,14 @@ with scratch_lab() as lab:
         with Path(row["path"]).open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED) if args.cold else file.read()
     first = evaluate(source := write_manifest(lab.folder / "most", most))
+    stages = json.loads((lab.folder / "out/details.json").read_text())["job"]["seconds"]
     again, more = evaluate(source), evaluate(write_manifest(lab.folder / "all", rows))
     after = baseline_speed()
     ours, theirs = len(most) / first.wall, (before + after) / 2
     print(f"baseline.py: {before:.2f} scans/s before, {after:.2f} after")
     print(f"{args.method}: {len(most):,} scans in {first.wall:.1f} s, {ours:.1f} scans/s: {ours / theirs:.1f} times")
     print(f"  {1000 * first.cpu / len(most):.1f} ms of CPU a scan; largest process {first.peak_mb:,.0f} MB")
+    print("  seconds:", ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items()))
     print(f"the same again: {again.wall:.1f} s ({again.cpu:.1f} s of CPU)")
     print(f"1% more scans: {more.wall:.1f} s ({more.cpu:.1f} s of CPU), {more.wall / first.wall:.1%} of the first run")
 

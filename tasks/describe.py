@@ -1,9 +1,10 @@
 """The per-scan work: read, preprocess, fit and describe. What is fitted and described is stored, a scan an object."""
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,12 +16,14 @@ from storage.errors import LostError
 from storage.keys import Key, make_key
 from storage.objects import StoredObject
 from storage.store import Store
-from tasks.sources import Source, fetch_ahead, scan_key
+from tasks.sources import IN_HAND, IN_HAND_BYTES, Source, fetch_ahead, scan_key
 from tasks.task import Queue, Task, sign_of_life
 
 if TYPE_CHECKING:
     from facegrid.landmarks.face import Face
     from facegrid.scans.scan import Scan
+
+Work: TypeAlias = Iterator[int]  # on one scan. It pauses after each stage, and gives the size of what that read
 
 _NEUTRAL_NAME = "scan"
 
@@ -56,6 +59,10 @@ class DescribeScans(Task):
     def _folders(self) -> list[Folders]:
         return [Folders.of(method, self.options) for method in self.methods]
 
+    @cached_property
+    def _finders(self) -> list[str]:
+        return [method.preprocess.fingerprint() for method in self.methods]
+
     def outputs(self) -> list[Key]:
         return [key_in(folders.features, scan) for scan in self.scans for folders in self._folders]
 
@@ -68,13 +75,15 @@ class DescribeScans(Task):
         unfitted = (scan if self._must_read(scan, stored) else None for scan in self.scans)
         causes: dict[str, str] = {}
         lost: list[Key] = []
+
+        def work(scan: Source, data: Callable[[], bytes]) -> Work:
+            try:
+                yield from self._describe(scan, data, store, stored, causes)
+            except LostError as error:
+                lost.extend(error.keys)
+
         with store.batched():
-            for scan, data in zip(self.scans, fetch_ahead(unfitted, store), strict=True):
-                sign_of_life()
-                try:
-                    causes.update((scan.name, cause) for cause in self._describe(scan, data, store, stored))
-                except LostError as error:
-                    lost += error.keys
+            _take_turns(map(work, self.scans, fetch_ahead(unfitted, store)))
         if lost:
             raise LostError(*lost)
         failures = "; ".join(f"{cause} ({name})" for name, cause in causes.items())
@@ -83,12 +92,14 @@ class DescribeScans(Task):
     def _must_read(self, scan: Source, stored: set[Key]) -> bool:
         return any(stored.isdisjoint(key_in(folder, scan) for folder in folders) for folders in self._folders)
 
-    def _describe(self, source: Source, data: Callable[[], bytes], store: Store, stored: set[Key]) -> Iterable[str]:
-        """Store each method's features of one scan, doing shared stages once. Yields the causes of failure."""
+    def _describe(
+        self, source: Source, data: Callable[[], bytes], store: Store, stored: set[Key], causes: dict[str, str]
+    ) -> Work:
+        """Store each method's features of one scan, doing shared stages once, or note the cause of failure."""
         scan = cache(lambda: self._decode(source, data()))
         faces: dict[str, Face] = {}
         fitted: dict[Key, StoredObject] = {}
-        for method, folders in zip(self.methods, self._folders, strict=True):
+        for method, finder, folders in zip(self.methods, self._finders, self._folders, strict=True):
             fitted_key, key = key_in(folders.fitted, source), key_in(folders.features, source)
             if key in stored:
                 continue
@@ -96,17 +107,22 @@ class DescribeScans(Task):
                 if fitted_key in stored and fitted_key not in fitted:
                     fitted[fitted_key] = store.read(fitted_key)
                 elif fitted_key not in fitted:
-                    if (finder := method.preprocess.fingerprint()) not in faces:
+                    if finder not in faces:
+                        yield scan().points.nbytes
                         faces[finder] = method.preprocess(scan())
+                        if len(faces) == len(set(self._finders)):
+                            scan.cache_clear()
+                        yield 0
                     made = StoredObject(dict(method.fit(faces[finder])), {"face": faces[finder].summary()})
+                    yield 0
                     store.write(fitted_key, made.arrays, meta=made.meta, made_from=[scan_key(source.digest)])
                     fitted[fitted_key] = made
+                    yield 0
                 arrays, meta = fitted[fitted_key]
                 store.write(key, method.describe(arrays), meta=meta, made_from=[fitted_key])
             except ScanError as error:
-                cause = str(error).removeprefix(f"{_NEUTRAL_NAME}{source.suffix}: ")
+                cause = causes[source.name] = str(error).removeprefix(f"{_NEUTRAL_NAME}{source.suffix}: ")
                 store.write(key, meta={"error": cause}, made_from=[scan_key(source.digest)])
-                yield cause
             stored.add(key)
 
     def _decode(self, source: Source, data: bytes) -> "Scan":
@@ -116,3 +132,21 @@ class DescribeScans(Task):
         if source.landmarks:
             return replace(scan, landmarks={name: np.array(point) for name, point in source.landmarks.items()})
         return scan
+
+
+def _take_turns(works: Iterator[Work]) -> None:
+    """A stage at a time over a few scans, since its code and tables then stay in the processor's caches."""
+    in_hand: deque[Work] = deque()
+
+    def advance(work: Work) -> int:
+        sign_of_life()
+        if (size := next(work, None)) is not None:
+            in_hand.append(work)
+        return size or 0
+
+    for first in works:
+        held = advance(first)
+        while len(in_hand) < IN_HAND and held < IN_HAND_BYTES and (work := next(works, None)):
+            held += advance(work)
+        while in_hand:
+            advance(in_hand.popleft())

@@ -1,9 +1,10 @@
 """Where a scan's bytes come from: the store, a file on this machine, or a collection in a bucket."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import chain, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from storage.bucket import Bucket
 
 SCANS = "scans"  # the one kind of object that is stored as it came: its key is its checksum
+IN_HAND, IN_HAND_BYTES = 16, 64 << 20  # a task works on so many scans at a time, or on fewer that fill this
 
 
 class Source(NamedTuple):
@@ -71,13 +73,17 @@ def fetch(source: Source, store: Store) -> Bytes:
 
 
 def fetch_ahead(sources: Iterable[Source | None], store: Store) -> Iterator[Callable[[], bytes]]:
-    """For each source, a function that gives its bytes. The next is on its way while this one is worked on.
+    """For each source, a function that gives its bytes. The next few are on their way, or one if this one is large.
 
     None is for a scan whose bytes will not be asked for.
     """
     with ThreadPoolExecutor(1) as pool:
-        coming = (pool.submit(lambda each: bytes(fetch(each, store)) if each else b"", source) for source in sources)
-        for current, _ in pairwise(chain(coming, [Future[bytes]()])):
+        later = (pool.submit(lambda each: bytes(fetch(each, store)) if each else b"", source) for source in sources)
+        coming = deque(islice(later, 1))
+        while coming:
+            current = coming.popleft()
+            is_small = not current.exception() and 0 < len(current.result()) < IN_HAND_BYTES / IN_HAND
+            coming.extend(islice(later, (IN_HAND if is_small else max(len(coming), 1)) - len(coming)))
             yield current.result
 
 

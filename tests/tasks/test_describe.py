@@ -1,7 +1,11 @@
+from itertools import groupby
+
 import pytest
-from toy_method import TOY, ToyDescriber, ToyFitter
+from toy_method import TOY, ToyDescriber, ToyFitter, write_scan
 
 from facegrid.scans.options import ScanOptions
+from storage.folder import FolderStore
+from storage.keys import digest_file
 from tasks.describe import DescribeScans
 from tasks.sources import Source
 from tasks.task import Task
@@ -39,3 +43,18 @@ def test_only_tasks_are_made_from_messages():
     for name in ("subprocess:Popen", "tasks.describe:Folders"):
         with pytest.raises(ValueError, match="not a task"):
             Task.from_message({"type": name, "fields": {}})
+
+
+@pytest.mark.parametrize(("in_hand_bytes", "together"), [(1 << 20, 16), (2000, 3), (1, 1)])
+def test_scans_go_through_a_stage_together_unless_they_are_large(tmp_path, monkeypatch, in_hand_bytes, together):
+    monkeypatch.setenv("TOY_LOG", str(log := tmp_path / "calls"))
+    monkeypatch.setattr("tasks.describe.IN_HAND_BYTES", in_hand_bytes)  # a toy scan has 768
+    scans = []
+    for number in range(40):
+        write_scan(file := tmp_path / f"{number}.npy", number, subject=1)
+        scans.append(Source(file.name, digest_file(file), ".npy", str(file), {}))
+    task = DescribeScans(scans=scans, options=ScanOptions(), methods=[TOY])
+    task.run(store := FolderStore(tmp_path / "store"))
+    assert store.existing(task.outputs()) == set(task.outputs())
+    stages = [line.split()[0] for line in log.read_text().splitlines()]
+    assert max(len(list(calls)) for _, calls in groupby(stages)) == together

@@ -106,7 +106,7 @@ def test_a_stopped_job_carries_on(lab, undisturbed, killed):
     if os.name == "nt" and not killed:
         pytest.skip("Windows sends Ctrl-C only to a whole console")
     lab.gate.touch()
-    client = lab.start("evaluate", "scans", *TOY, "--out", "out")
+    client = lab.start("evaluate", "scans", *TOY, "--out", "out", "--concurrency", 2)
     child = psutil.Process(lab.reach_gate())
     client.kill() if killed else client.send_signal(signal.SIGINT)
     assert client.wait(30) == ((1 if os.name == "nt" else -signal.SIGKILL) if killed else 130)
