@@ -102,7 +102,8 @@ def _run(name: str, arguments: list[str]) -> None:
         return
     if name in _ON_A_FEW_SCANS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads only slow one face's small products
-        gc.set_threshold(100_000)  # most of the time goes on imports, which leave no garbage
+        gc.set_threshold(100_000)  # most of the time goes on loading numba and the kernels
+    gc.disable()  # imports leave no garbage to look for
     import typer
 
     from facegrid.errors import InputError
@@ -115,6 +116,8 @@ def _run(name: str, arguments: list[str]) -> None:
         raise InputError(f"there is no command {name!r}.{guess} `facegrid --help` lists them.")
     identifier = name.replace("-", "_")
     command = getattr(import_module(f"orchestrator.commands.{identifier}"), identifier)
+    gc.freeze()
+    gc.enable()
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name, no_args_is_help=True)

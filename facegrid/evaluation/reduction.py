@@ -6,6 +6,7 @@ merge      those states, and `results`
 """
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
 import numpy as np
@@ -82,11 +83,15 @@ class Reduction:
     def reaches(state: Arrays, floors: Mapping[int, float]) -> bool:
         return all(state[f"v{number}/floor"] <= floor for number, floor in floors.items())
 
-    def results(self, labels: Labels, failed: Array, groupings: Mapping[str, Array]) -> dict[str, Result]:
+    def results(
+        self, labels: Labels, failed: Array, groupings: Mapping[str, Array], threads: int = 1
+    ) -> dict[str, Result]:
         """By protocol. `failed` marks the scans that have no template."""
         self._tallies.clear()
-        protocols = self._experiment.protocols
-        return {each.name: self._result(number, labels, failed, groupings) for number, each in enumerate(protocols)}
+        names = [protocol.name for protocol in self._experiment.protocols]
+        with ThreadPoolExecutor(threads) as pool:
+            results = pool.map(lambda number: self._result(number, labels, failed, groupings), range(len(names)))
+            return dict(zip(names, results, strict=True))
 
     def _result(self, number: int, labels: Labels, failed: Array, groupings: Mapping[str, Array]) -> Result:
         protocol, subjects, names = self._experiment.protocols[number], labels.subjects, labels["path"]
@@ -147,4 +152,4 @@ def evaluate_whole(
     keep_all = pairs < KEEP_ALL_BELOW or survey.genuine.scores.dtype != np.float32
     reduction = Reduction(experiment, survey, fars, keep_all=keep_all)
     reduction.score(score, band, band, saved)
-    return reduction.results(labels, failed, groupings)
+    return reduction.results(labels, failed, groupings, threads=2)  # a job's last task, while other cores are idle
