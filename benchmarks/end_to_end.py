@@ -1,11 +1,12 @@
 """`facegrid evaluate` against facebench's baseline.py, both on all cores, from the files to the rates.
 
-    python -m benchmarks.end_to_end FACEBENCH_FOLDER DATABASE [--method NAME] [--baseline-scans 100] [--cold]
+    python -m benchmarks.end_to_end FACEBENCH_FOLDER DATABASE [--method NAME] [--baseline-scans 100] [--cold] [--python]
 
 The baseline's cost is per scan, so it is timed on a sample, and only its per-scan stages are counted. A shared
 machine's speed drifts, so that is done before the first job and after it. That job has an empty store and lacks the
 last 1% of the scans, which a later job adds. Kernels are compiled beforehand.
 The files are read once just before it, to be in the page cache; with --cold they are dropped from it.
+With --python, the timed jobs go through `orchestrator.evaluate`.
 """
 
 import argparse
@@ -23,12 +24,16 @@ parser.add_argument("database", type=Path)
 parser.add_argument("--method", default="uni-rf-cf5d")
 parser.add_argument("--baseline-scans", type=int, default=100)
 parser.add_argument("--cold", action="store_true")
+parser.add_argument("--python", action="store_true")
 args = parser.parse_args()
 facebench, database, rows = args.facebench.absolute(), args.database.absolute(), read_rows(args.database)
 
 with scratch_lab() as lab:
 
     def evaluate(source, *options):
+        if args.python and not options:
+            call = f"import orchestrator; orchestrator.evaluate({str(source)!r}, 'out', methods=[{args.method!r}])"
+            return measure(lab, sys.executable, "-c", call)
         return measure(lab, "facegrid", "evaluate", source, "--method", args.method, "--out", "out", *options)
 
     def baseline_speed():
