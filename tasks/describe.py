@@ -108,7 +108,7 @@ class DescribeScans(Task):
                     fitted[fitted_key] = store.read(fitted_key)
                 elif fitted_key not in fitted:
                     if finder not in faces:
-                        yield scan().points.nbytes
+                        yield len(data()) + scan().points.nbytes
                         faces[finder] = method.preprocess(scan())
                         if len(faces) == len(set(self._finders)):
                             scan.cache_clear()

@@ -45,10 +45,10 @@ def test_only_tasks_are_made_from_messages():
             Task.from_message({"type": name, "fields": {}})
 
 
-@pytest.mark.parametrize(("in_hand_bytes", "together"), [(1 << 20, 16), (2000, 3), (1, 1)])
+@pytest.mark.parametrize(("in_hand_bytes", "together"), [(1 << 20, 16), (4000, 3), (1, 1)])
 def test_scans_go_through_a_stage_together_unless_they_are_large(tmp_path, monkeypatch, in_hand_bytes, together):
     monkeypatch.setenv("TOY_LOG", str(log := tmp_path / "calls"))
-    monkeypatch.setattr("tasks.describe.IN_HAND_BYTES", in_hand_bytes)  # a toy scan has 768
+    monkeypatch.setattr("tasks.describe.IN_HAND_BYTES", in_hand_bytes)  # a toy scan has 896 as a file, 768 as points
     scans = []
     for number in range(40):
         write_scan(file := tmp_path / f"{number}.npy", number, subject=1)
