@@ -98,7 +98,8 @@ class Evaluate(EvaluationTask):
         score = self.system.scorer([self.system.pack(store, band)], len(labels))
         saved = SavedScores(band, band) if self.scoring.save_scores else None
         failed, groupings = self.system.failed(store, len(labels)), labels.groupings(self.scoring.by)
-        results = evaluate_whole(experiment, score, labels, failed, groupings, self.scoring.far, saved)
+        # A job's last task, so other cores are usually idle.
+        results = evaluate_whole(experiment, score, labels, failed, groupings, self.scoring.far, saved, threads=2)
         if saved:
             self._write(store, self.key("scores", 0, 0), saved.arrays)
         self._write(store, self.key("results"), meta=results)

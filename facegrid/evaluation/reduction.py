@@ -143,8 +143,9 @@ def evaluate_whole(
     groupings: Mapping[str, Array],
     fars: Sequence[float],
     saved: SavedScores | None = None,
+    threads: int = 1,
 ) -> dict[str, Result]:
-    """All three steps in this process."""
+    """All three steps in this process. `threads` protocols are finished at a time."""
     experiment.check_size()
     (band,) = experiment.bands(len(experiment))
     survey = experiment.survey(score, band)
@@ -152,4 +153,4 @@ def evaluate_whole(
     keep_all = pairs < KEEP_ALL_BELOW or survey.genuine.scores.dtype != np.float32
     reduction = Reduction(experiment, survey, fars, keep_all=keep_all)
     reduction.score(score, band, band, saved)
-    return reduction.results(labels, failed, groupings, threads=2)  # a job's last task, while other cores are idle
+    return reduction.results(labels, failed, groupings, threads)
