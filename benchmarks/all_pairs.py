@@ -62,7 +62,7 @@ def run_job(folder, subjects, vectors, cores=None):
     blocks = []
     for rows in np.array_split(np.arange(len(vectors)), len(vectors) // 256):
         blocks.append(TemplateBlock(make_key("templates", int(rows[0])), rows))
-        store.write(blocks[-1].key, {"vector": vectors[rows]}, made_from=[])
+        store.write(blocks[-1].key, {"vector": vectors[rows]}, meta={"faces": {}}, made_from=[])
     names = {"path": np.arange(len(subjects)), "subject": subjects}
     test = Database(Path(), {name: np.strings.zfill(values.astype(str), 7) for name, values in names.items()})
     cpu = sum(os.times()[:4])
@@ -72,7 +72,7 @@ def run_job(folder, subjects, vectors, cores=None):
             Runner(store, engine, settings.scan_seconds),
             Scoring(protocols="all-vs-all"),
             test,
-            {"cosine": StoredTemplates(preset("uni-rf-cf5d"), blocks, {}, {})},
+            {"cosine": StoredTemplates(preset("uni-rf-cf5d"), blocks, {})},
             training=test.select(np.arange(0)),
             training_templates=dict,
             about={"data_digest": ""},

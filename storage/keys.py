@@ -19,13 +19,18 @@ def digest_bytes(data: Bytes) -> str:
     return xxh3_128_hexdigest(data)
 
 
+def digest_pieces(pieces: Iterable[Bytes]) -> str:
+    """Return `digest_bytes` of the pieces joined together, without holding them all in memory."""
+    checksum = xxh3_128()
+    for piece in pieces:
+        checksum.update(piece)
+    return checksum.hexdigest()
+
+
 def digest_file(path: Path) -> str:
     """Return `digest_bytes` of a file's contents, without holding the whole file in memory."""
-    checksum = xxh3_128()
     with path.open("rb", buffering=0) as file:
-        while piece := file.read(1 << 18):
-            checksum.update(piece)
-    return checksum.hexdigest()
+        return digest_pieces(iter(lambda: file.read(1 << 18), b""))
 
 
 def digest(*values: object) -> str:

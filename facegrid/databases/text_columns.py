@@ -49,6 +49,17 @@ class TextColumns(Mapping[str, Array]):
             columns = [_text(self.packed[name][page]).tolist() for name in names]
             yield from zip(*columns, strict=True)
 
+    def pages(self, name: str) -> Iterator[Array]:
+        """Yield a column's texts in order, as arrays of a few rows each."""
+        points = self.packed[name]
+        for start in range(0, len(points), _PAGE):
+            yield _text(points[start : start + _PAGE])
+
+    def distinct(self, name: str) -> Array:
+        """Return a column's different texts, in sorted order."""
+        _, rows = np.unique(self.sortable(name), return_index=True)
+        return _text(self.packed[name][rows])
+
     def sortable(self, name: str) -> Array:
         """Return a column as byte strings, (rows,), which sort in the same order as its texts."""
         points = self.packed[name]

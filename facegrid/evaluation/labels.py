@@ -61,7 +61,8 @@ class Labels:
     @cached_property
     def subjects(self) -> Array:
         """(scans,) an integer for each scan's subject, ascending from 0."""
-        return codes(self.columns.sortable("subject"))
+        names = self.columns.sortable("subject")
+        return np.asarray(np.cumsum(np.append(False, names[1:] != names[:-1])[: len(names)]))
 
     def everyone(self) -> Array:
         """Return (scans,) bool, true for every scan."""

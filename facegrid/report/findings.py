@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from facegrid.databases.database import Database
+from facegrid.databases.text_columns import TextColumns
 from facegrid.errors import InputError
 from facegrid.evaluation.comparison import compare
 from facegrid.evaluation.conditions import condition_summaries
@@ -204,7 +205,8 @@ def describe_data(
     Returns:
         The field "data" of metrics.json. Its "subjects_in_both" is the most for any method, or "unknown".
     """
-    tested, trained = np.unique(test.columns["subject"]), np.unique(training.columns["subject"])
+    tested = TextColumns(test.columns).distinct("subject")
+    trained = TextColumns(training.columns).distinct("subject")
     shared = len(np.intersect1d(tested, trained, assume_unique=True))
     data: Json = {
         "test_scans": len(test),

@@ -14,6 +14,7 @@ from facegrid.report.tables import Cell, Number, ResultTable
 _LISTED = 50  # failed and doubtful scans named for each method
 _FILE_NAME, _FIGURE = re.compile(r"^\S+\.\w+: "), re.compile(r"(?<![\w.])-?\d+([.,]\d+)*\b")
 _FACE_FIGURES = {"quality": "Quality", "coverage": "Coverage", "fit_mm": "Fit, mm", "yaw": "Yaw, °"}
+FACE_NUMBERS = ("doubtful", *_FACE_FIGURES)  # what `scan_problems` uses of `Face.summary()`
 
 
 def scan_problems(test: Database, failures: Mapping[int, str], faces: Mapping[str, Array]) -> Json:
@@ -27,25 +28,30 @@ def scan_problems(test: Database, failures: Mapping[int, str], faces: Mapping[st
     Returns:
         The "counts"; the "causes", the commonest first; and the "doubtful" scans, the worst first.
     """
-    paths = test.columns["path"]
+    failed = sorted(failures)
     by_cause: dict[str, list[str]] = {}
-    for row, cause in sorted(failures.items()):
+    for row, path in zip(failed, _paths(test, failed), strict=True):
         # Causes that differ only in their figures, or in the name of the file, are one.
-        without_file = _FILE_NAME.sub("", cause.removeprefix(f"{paths[row]}: "))
-        by_cause.setdefault(_FIGURE.sub("…", without_file), []).append(str(paths[row]))
+        without_file = _FILE_NAME.sub("", failures[row].removeprefix(f"{path}: "))
+        by_cause.setdefault(_FIGURE.sub("…", without_file), []).append(path)
     commonest_first = sorted(by_cause.items(), key=lambda item: -len(item[1]))
     doubtful = np.flatnonzero(faces["doubtful"] > 0) if "doubtful" in faces else np.empty(0, int)
     if "quality" in faces:
         doubtful = doubtful[np.argsort(faces["quality"][doubtful], kind="stable")]
+    worst = doubtful[:_LISTED].tolist()
     listed = []
-    for row in doubtful[:_LISTED]:
+    for row, path in zip(worst, _paths(test, worst), strict=True):
         figures = {name: float(faces[name][row]) for name in _FACE_FIGURES if name in faces}
-        listed.append({"path": str(paths[row]), **figures})
+        listed.append({"path": path, **figures})
     return {
-        "counts": {"failed": len(failures), "rate": len(failures) / len(paths), "doubtful": len(doubtful)},
+        "counts": {"failed": len(failures), "rate": len(failures) / len(test), "doubtful": len(doubtful)},
         "causes": [{"cause": cause, "count": len(each), "paths": each[:_LISTED]} for cause, each in commonest_first],
         "doubtful": listed,
     }
+
+
+def _paths(database: Database, rows: list[int]) -> list[str]:
+    return list(database.select(np.array(rows, int)).columns["path"].tolist())
 
 
 def problem_tables(findings: Findings) -> list[ResultTable]:

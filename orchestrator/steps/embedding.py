@@ -1,6 +1,5 @@
 """The embedding step. Stored blocks of templates are used again, so scans that are added cost only themselves."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
 
@@ -64,13 +63,12 @@ def _reusable_blocks(store: Store, folder: str, features: StoredFeatures, rows: 
 def _collect(
     store: Store, method: Method, features: StoredFeatures, model: StoredModel, keys: Iterable[Key], rows: Rows
 ) -> StoredTemplates:
-    """Read from the blocks' headers which scans each holds, which of them failed, and what their faces were like."""
+    """Read from the blocks' headers which scans each holds, and which of them failed."""
     rows, wanted = np.asarray(rows, int), _WantedRows(features, rows)
     positions = np.full(len(features.names), -1)
     positions[rows] = np.arange(len(rows))
     failures = {int(positions[row]): cause for row, cause in features.absent.items() if positions[row] >= 0}
     blocks = []
-    faces: dict[str, Array] = defaultdict(lambda: np.full(len(rows), np.nan))
     for key in keys:
         header, usable = store.header(key).meta, []
         members = positions[wanted.take(header["members"])].tolist()
@@ -81,11 +79,9 @@ def _collect(
                 failures[position] = cause
         if usable:
             blocks.append(TemplateBlock(key, np.array(usable)))
-            for name, values in header["faces"].items():
-                faces[name][usable] = np.array(values, float)
     failures = dict(sorted(failures.items()))
     failed_rows = {**model.failures, **{int(rows[position]): cause for position, cause in failures.items()}}
-    return StoredTemplates(method, blocks, failures, dict(faces), model, failed_rows)
+    return StoredTemplates(method, blocks, failures, model, failed_rows)
 
 
 class _WantedRows:

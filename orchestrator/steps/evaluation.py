@@ -6,20 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facegrid.arrays import Array, Arrays
+from facegrid.arrays import Array
 from facegrid.databases.database import Database
+from facegrid.databases.text_columns import TextColumns
 from facegrid.errors import InputError
 from facegrid.evaluation.labels import Labels, codes
 from facegrid.evaluation.masks import read_masks
 from facegrid.evaluation.saved import MAX_SAVED_SCANS
 from facegrid.evaluation.settings import Scoring
 from facegrid.report.findings import Findings, describe_data
-from facegrid.report.problems import scan_problems
+from facegrid.report.problems import FACE_NUMBERS, scan_problems
 from orchestrator.runner import Runner
 from orchestrator.steps.fusion import HeldOutTemplates, fusion_weights
 from orchestrator.steps.result import JobResult
 from orchestrator.steps.templates import StoredTemplates
-from storage.keys import Key, digest, digest_bytes, make_key
+from storage.keys import Key, digest, digest_bytes, digest_pieces, make_key
 from storage.objects import StoredObject
 from storage.store import Store
 from tasks.evaluation import (
@@ -126,10 +127,12 @@ def plan_evaluation(
     check_methods(scoring, list(templates))
     store = runner.store
     labels_key, order, subjects, partition_count, skipped = _store_labels(store, scoring, test, templates)
-    inputs = {
-        name: SystemInput(method=each.method, index=_index(store, each, np.argsort(order), subjects))
-        for name, each in templates.items()
-    }
+    inputs, problems = {}, {}
+    for name, each in templates.items():
+        faces = each.read_faces(store, FACE_NUMBERS)  # one method's at a time, since a sweep may have hundreds
+        problems[name] = scan_problems(test, each.failures, faces)
+        index = _index(store, each, np.argsort(order), subjects, faces.get("quality"))
+        inputs[name] = SystemInput(method=each.method, index=index)
     cohorts = _cohorts(store, training, training_templates) if scoring.normalise or scoring.fuse else {}
     shared: dict[str, Any] = {
         "labels": labels_key,
@@ -148,7 +151,7 @@ def plan_evaluation(
         {name: each.meta for name, each in zip(systems, store.read_each(result_keys), strict=True)},
         skipped=skipped,
         data=describe_data(test, training, data_digest, templates, about.get("given_models")),
-        problems={name: scan_problems(test, each.failures, each.faces) for name, each in templates.items()},
+        problems=problems,
         job={**about, "seconds": dict(runner.seconds), "computed": dict(runner.computed)},
     )
     if weights:
@@ -173,7 +176,7 @@ def _store_labels(
     labels, order = Labels.sort(test.columns)
     # The labels go when any of the templates is erased, and the results with them.
     made_from = [block.key for each in templates.values() for block in each.blocks]
-    key = _key("labels", labels.columns)  # of the text, not its packing, as reports compare it across releases
+    key = _labels_key(labels.columns)
     store.write(key, labels.columns.packed, made_from=made_from)
     experiment, skipped = load_experiment(store, labels, scoring, symmetric=True)
     return _StoredLabels(key, order, labels.subjects, len(experiment.partitions(PARTITION_SIZE)), skipped)
@@ -232,22 +235,34 @@ def _cohorts(
     return {name: _index(store, each, numbers, subjects) for name, each in found.items()}
 
 
-def _index(store: Store, templates: StoredTemplates, numbers: Array, subjects: Array) -> Key:
+def _index(
+    store: Store, templates: StoredTemplates, numbers: Array, subjects: Array, quality: Array | None = None
+) -> Key:
+    """`numbers` has the number that each of the templates' scans gets in the index, or -1 to leave it out."""
     keys = [block.key for block in templates.blocks]
     scans = [numbers[block.rows] for block in templates.blocks]
-    quality = np.full(len(subjects), np.nan)
-    if "quality" in templates.faces:
-        quality[numbers[numbers >= 0]] = templates.faces["quality"][numbers >= 0]
-    return _put(store, "index", index_of(keys, scans, subjects, quality), keys)
+    quality_by_number = np.full(len(subjects), np.nan)
+    if quality is not None:
+        quality_by_number[numbers] = quality
+    return _put(store, "index", index_of(keys, scans, subjects, quality_by_number), keys)
 
 
 def _put(store: Store, kind: str, content: StoredObject, made_from: list[Key]) -> Key:
     """Store a small input under a key that hashes it."""
-    key = _key(kind, *content)
+    parts = []
+    for name, array in content.arrays.items():
+        checksum = digest_bytes(array.ravel().view("u1").data)
+        parts.append([name, array.dtype.str, array.shape, checksum])
+    key = make_key(kind, parts, content.meta)
     store.write(key, content.arrays, meta=content.meta, made_from=made_from)
     return key
 
 
-def _key(kind: str, arrays: Arrays, meta: Any = None) -> Key:
-    parts = [[name, a.dtype.str, a.shape, digest_bytes(a.ravel().view("u1").data)] for name, a in arrays.items()]
-    return make_key(kind, parts, meta)
+def _labels_key(columns: TextColumns) -> Key:
+    """The key that `_put` would give the unpacked text. Reports of different releases are compared by it."""
+    parts = []
+    for name, points in columns.packed.items():
+        rows, width = points.shape
+        checksum = digest_pieces(page.tobytes() for page in columns.pages(name))
+        parts.append([name, f"<U{width}", [rows], checksum])
+    return make_key("labels", parts, None)

@@ -1,12 +1,15 @@
 """Templates in the store."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from facegrid.arrays import Array
 from facegrid.methods.method import Method
 from orchestrator.steps.training import StoredModel
 from storage.keys import Key
+from storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,6 @@ class StoredTemplates:
         method: made them.
         blocks: hold them.
         failures: the cause, by the scan's number.
-        faces: the numbers in `Face.summary()`, such as yaw and quality, as a float for each scan. NaN marks a failure.
         model: what the method learnt.
         failed_rows: the cause by catalogue row, for these scans and for the model's training scans.
     """
@@ -33,6 +35,23 @@ class StoredTemplates:
     method: Method
     blocks: list[TemplateBlock]
     failures: Mapping[int, str]
-    faces: Mapping[str, Array]
     model: StoredModel = field(default_factory=StoredModel)
     failed_rows: Mapping[int, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return sum(len(block.rows) for block in self.blocks) + len(self.failures)
+
+    def read_faces(self, store: Store, names: Collection[str]) -> dict[str, Array]:
+        """Read some of the numbers in `Face.summary()`, such as "quality", from the blocks' headers.
+
+        Returns:
+            For each of the `names` that the faces have, (scans,) floats with NaN for a scan that failed.
+        """
+        faces: dict[str, Array] = {}
+        for block in self.blocks:
+            stored = store.header(block.key).meta["faces"]
+            for name in stored.keys() & names:
+                if name not in faces:
+                    faces[name] = np.full(len(self), np.nan)
+                faces[name][block.rows] = np.array(stored[name], float)
+        return faces

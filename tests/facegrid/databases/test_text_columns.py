@@ -21,5 +21,12 @@ def test_rows_are_sorted_by_each_column_in_turn():
     assert list(rows) == sorted(zip(first, second, strict=True))
 
 
+@pytest.mark.parametrize("texts", TEXTS.values())
+def test_a_long_column_gives_its_pages_and_its_different_texts(texts):
+    columns = TextColumns({"name": texts * 500})
+    assert np.concatenate(list(columns.pages("name"))).tolist() == texts * 500
+    assert columns.distinct("name").tolist() == sorted(texts)
+
+
 def test_a_column_may_have_no_rows():
     assert TextColumns({"name": ["a"]}).select(np.array([], int))["name"].tolist() == []

@@ -38,13 +38,13 @@ class InlineRunner:
 
 def stored(store, vectors, failed=()):
     rows = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(vectors)), failed))
+    quality = np.linspace(0.5, 1, len(vectors))
     blocks = []
     for part in np.array_split(rows, 4) if len(rows) else ():
+        faces = {"quality": quality[part].tolist(), "doubtful": (quality[part] < 0.51).tolist()}
         blocks.append(TemplateBlock(make_key("templates", digest_bytes(vectors[part].tobytes())), part))
-        store.write(blocks[-1].key, {"vector": vectors[part]}, made_from=[])
-    quality = np.linspace(0.5, 1, len(vectors))
-    faces = {"quality": quality, "doubtful": (quality < 0.51) * 1.0}
-    return StoredTemplates(preset("uni-rf-cf5d"), blocks, {row: f"no face, fit {row}.5 mm" for row in failed}, faces)
+        store.write(blocks[-1].key, {"vector": vectors[part]}, meta={"faces": faces}, made_from=[])
+    return StoredTemplates(preset("uni-rf-cf5d"), blocks, {row: f"no face, fit {row}.5 mm" for row in failed})
 
 
 def run_job(folder, columns, by_method, failed=(), training=None, about=None, held_out=None, **settings):
@@ -149,6 +149,16 @@ def test_results_change_only_with_their_version(tmp_path):
         },  # these follow numpy's generator
     )
     assert (VERSION, digest(rounded)[:12]) == (3, "f9ed4146902b"), "raise tasks.evaluation.VERSION, then update this"
+
+
+def test_the_digest_of_the_data_is_that_of_earlier_releases(tmp_path):
+    columns = {
+        "path": np.array([f"scan{number}.ply" for number in range(1200)]),
+        "subject": np.array([f"Zoë {number // 4}" for number in range(1200)]),
+    }
+    vectors = unit(np.random.default_rng(0).normal(size=(1200, 8)))
+    metrics, _ = run_job(tmp_path, columns, {"m": vectors}, protocols="all-vs-all")
+    assert metrics["data"]["digest"] == "53b06912478457100eacf5c2cfb79961"
 
 
 def test_every_scan_may_fail(tmp_path, either_plan):
