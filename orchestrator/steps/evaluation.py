@@ -2,25 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from facegrid.arrays import Array
 from facegrid.databases.database import Database
-from facegrid.databases.text_columns import TextColumns
 from facegrid.errors import InputError
-from facegrid.evaluation.labels import Labels, codes
+from facegrid.evaluation.labels import Labels
 from facegrid.evaluation.masks import read_masks
 from facegrid.evaluation.saved import MAX_SAVED_SCANS
 from facegrid.evaluation.settings import Scoring
 from facegrid.report.findings import Findings, describe_data
 from facegrid.report.problems import FACE_NUMBERS, scan_problems
 from orchestrator.runner import Runner
+from orchestrator.steps.evaluation_inputs import store_cohorts, store_index, store_input, store_labels
 from orchestrator.steps.fusion import HeldOutTemplates, fusion_weights
 from orchestrator.steps.result import JobResult
 from orchestrator.steps.templates import StoredTemplates
-from storage.keys import Key, digest, digest_bytes, digest_pieces, make_key
+from storage.keys import Key, digest, make_key
 from storage.objects import StoredObject
 from storage.store import Store
 from tasks.evaluation import (
@@ -33,29 +32,10 @@ from tasks.evaluation import (
     ScorePartitions,
     load_experiment,
 )
-from tasks.systems import System, SystemInput, index_of
+from tasks.systems import System, SystemInput
 
 PARTITION_SIZE = 8192  # scans; up to this many are evaluated in one task
-COHORT_SIZE = 1000
 FUSION = "fusion"
-
-
-class _StoredLabels(NamedTuple):
-    """What a job keeps of the test scans' sorted labels while they are in the store.
-
-    Attributes:
-        key: of the labels.
-        order: (scans,) the row of the test set that each sorted scan comes from.
-        subjects: (scans,) an integer for each sorted scan's subject.
-        partition_count: the number of partitions that the scans to be scored fill.
-        skipped: by name, why a standard protocol is not run.
-    """
-
-    key: Key
-    order: Array
-    subjects: Array
-    partition_count: int
-    skipped: dict[str, str]
 
 
 def prepare(scoring: Scoring, test: Database, store: Store, base: Path) -> Scoring:
@@ -75,7 +55,7 @@ def prepare(scoring: Scoring, test: Database, store: Store, base: Path) -> Scori
     """
     labels, _ = Labels.sort(test.columns)
     read = read_masks(scoring, labels, base)
-    masks = {name: _put(store, "inputs", StoredObject(dict(mask), None), []) for name, mask in read.items()}
+    masks = {name: store_input(store, "inputs", StoredObject(dict(mask), None), []) for name, mask in read.items()}
     scoring = scoring.model_copy(update={"stored_masks": masks})
     load_experiment(store, labels, scoring, symmetric=True)[0].check_size()
     labels.groupings(scoring.by)
@@ -126,19 +106,19 @@ def plan_evaluation(
     """
     check_methods(scoring, list(templates))
     store = runner.store
-    labels_key, order, subjects, partition_count, skipped = _store_labels(store, scoring, test, templates)
+    labels = store_labels(store, scoring, test, templates, PARTITION_SIZE)
     inputs, problems = {}, {}
     for name, each in templates.items():
         faces = each.read_faces(store, FACE_NUMBERS)  # one method's at a time, since a sweep may have hundreds
         problems[name] = scan_problems(test, each.failures, faces)
-        index = _index(store, each, np.argsort(order), subjects, faces.get("quality"))
+        index = store_index(store, each, np.argsort(labels.order), labels.subjects, faces.get("quality"))
         inputs[name] = SystemInput(method=each.method, index=index)
-    cohorts = _cohorts(store, training, training_templates) if scoring.normalise or scoring.fuse else {}
+    cohorts = store_cohorts(store, training, training_templates) if scoring.normalise or scoring.fuse else {}
     shared: dict[str, Any] = {
-        "labels": labels_key,
+        "labels": labels.key,
         "scoring": scoring,
         "partition_size": PARTITION_SIZE,
-        "partition_count": partition_count,
+        "partition_count": labels.partition_count,
     }
     weights = scoring.fuse if isinstance(scoring.fuse, dict) else dict.fromkeys(inputs if scoring.fuse else (), 1.0)
     if scoring.fuse is True and held_out_templates:
@@ -146,40 +126,28 @@ def plan_evaluation(
     systems = _systems(scoring, inputs, cohorts, weights)
     finals = _run(runner, [{"title": name, "system": system, **shared} for name, system in systems.items()])
     result_keys = [task.key(RESULTS) for task in finals]
-    data_digest = digest(about["data_digest"], labels_key)
+    data_digest = digest(about["data_digest"], labels.key)
     findings = Findings.gather(
         {name: each.meta for name, each in zip(systems, store.read_each(result_keys), strict=True)},
-        skipped=skipped,
+        skipped=labels.skipped,
         data=describe_data(test, training, data_digest, templates, about.get("given_models")),
         problems=problems,
         job={**about, "seconds": dict(runner.seconds), "computed": dict(runner.computed)},
     )
     if weights:
         findings.metrics["fusion_weights"] = weights
-    order_key = _put(store, "labels", StoredObject({"rows": order}, None), [labels_key])
+    order_key = store_input(store, "labels", StoredObject({"rows": labels.order}, None), [labels.key])
     details_key = make_key("details", findings.details["job"], result_keys)
-    store.write(details_key, meta=findings.details, made_from=[labels_key, *result_keys])
+    store.write(details_key, meta=findings.details, made_from=[labels.key, *result_keys])
     scores = {task.title: task.score_keys(task.partition_pairs()) for task in finals if scoring.save_scores}
     data = {
         "metrics": findings.metrics,
         "details": details_key,
         "scores": scores,
-        "labels": labels_key,
+        "labels": labels.key,
         "order": order_key,
     }
-    return JobResult(data, [details_key, labels_key, order_key, *(key for keys in scores.values() for key in keys)])
-
-
-def _store_labels(
-    store: Store, scoring: Scoring, test: Database, templates: Mapping[str, StoredTemplates]
-) -> _StoredLabels:
-    labels, order = Labels.sort(test.columns)
-    # The labels go when any of the templates is erased, and the results with them.
-    made_from = [block.key for each in templates.values() for block in each.blocks]
-    key = _labels_key(labels.columns)
-    store.write(key, labels.columns.packed, made_from=made_from)
-    experiment, skipped = load_experiment(store, labels, scoring, symmetric=True)
-    return _StoredLabels(key, order, labels.subjects, len(experiment.partitions(PARTITION_SIZE)), skipped)
+    return JobResult(data, [details_key, labels.key, order_key, *(key for keys in scores.values() for key in keys)])
 
 
 def _run(runner: Runner, each_system: list[dict[str, Any]]) -> list[EvaluationTask]:
@@ -217,52 +185,3 @@ def _systems(
         fused = [inputs[name].model_copy(update={"cohort": cohorts[name], "weight": weights[name]}) for name in weights]
         systems[FUSION] = System(methods=tuple(fused))
     return systems
-
-
-def _cohorts(
-    store: Store, training: Database, templates: Callable[[], Mapping[str, StoredTemplates]]
-) -> dict[str, Key]:
-    """For each method, an index of training scans spread evenly over the subjects."""
-    subjects = codes(training.columns["subject"]) if len(training) else np.empty(0, int)
-    chosen = np.argsort(subjects, kind="stable")[:: len(subjects) // COHORT_SIZE + 1]
-    numbers = np.full(len(subjects), -1)
-    numbers[chosen] = chosen
-    found = templates() if len(training) else {}
-    if not found or any(len(set(subjects[np.setdiff1d(chosen, list(each.failures))])) < 2 for each in found.values()):
-        raise InputError(
-            "normalisation and fusion learn from training scans of two subjects or more. Give some with --train."
-        )
-    return {name: _index(store, each, numbers, subjects) for name, each in found.items()}
-
-
-def _index(
-    store: Store, templates: StoredTemplates, numbers: Array, subjects: Array, quality: Array | None = None
-) -> Key:
-    """`numbers` has the number that each of the templates' scans gets in the index, or -1 to leave it out."""
-    keys = [block.key for block in templates.blocks]
-    scans = [numbers[block.rows] for block in templates.blocks]
-    quality_by_number = np.full(len(subjects), np.nan)
-    if quality is not None:
-        quality_by_number[numbers] = quality
-    return _put(store, "index", index_of(keys, scans, subjects, quality_by_number), keys)
-
-
-def _put(store: Store, kind: str, content: StoredObject, made_from: list[Key]) -> Key:
-    """Store a small input under a key that hashes it."""
-    parts = []
-    for name, array in content.arrays.items():
-        checksum = digest_bytes(array.ravel().view("u1").data)
-        parts.append([name, array.dtype.str, array.shape, checksum])
-    key = make_key(kind, parts, content.meta)
-    store.write(key, content.arrays, meta=content.meta, made_from=made_from)
-    return key
-
-
-def _labels_key(columns: TextColumns) -> Key:
-    """The key that `_put` would give the unpacked text. Reports of different releases are compared by it."""
-    parts = []
-    for name, points in columns.packed.items():
-        rows, width = points.shape
-        checksum = digest_pieces(page.tobytes() for page in columns.pages(name))
-        parts.append([name, f"<U{width}", [rows], checksum])
-    return make_key("labels", parts, None)

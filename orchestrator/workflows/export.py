@@ -1,7 +1,6 @@
 """The export job: from scans to landmarks, meshes, images or templates."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from facegrid.methods.network_input import NetworkInput, fed
 from facegrid.methods.presets import DEFAULT_METHOD, named_method
 from facegrid.methods.stages import Stage, uses_colour
 from facegrid.recognition.model import Model
+from orchestrator.export_folder import SCAN_LIST, check_folder, write_record, write_stacked
 from orchestrator.exports import Export, network_input, stages_for, write_file
 from orchestrator.names import file_stems, short_name
 from orchestrator.progress import Tracker
@@ -29,11 +29,10 @@ from orchestrator.steps.result import JobResult, list_failures
 from orchestrator.steps.training import StoredModel
 from orchestrator.workflows.job import Job
 from orchestrator.workflows.sweeps import choose_methods
-from storage.keys import Key
+from storage.keys import Key, digest
 from storage.store import Store
 from workers.settings import Settings
 
-RECORD = "export.json"
 FORMAT_VERSION = 1
 _INPUTS = {Export.CROPS, Export.POINTS}
 _FACE_COLUMNS = ("yaw", "pitch", "roll", "mm_per_unit", "quality", "coverage", "fit_mm", "doubtful")
@@ -82,21 +81,17 @@ class ExportJob(Job):
 
     def write(self, store: Store, data: Any, folder: Path) -> None:
         check_folder(folder, self.products)
-        (folder / RECORD).write_text(json.dumps(self.summary(data), indent=2))
+        write_record(folder, self.summary(data))
         columns, paths = data["columns"], data["columns"]["path"]
         stems = file_stems(paths)
         faces = [stored.meta["face"] for stored in store.read_each(data["faces"])]
-        rows = []
-        for row, face in enumerate(faces):
-            labels = [column[row] for column in columns.values()]
-            rows.append([*labels, stems[row], *map(face.get, _FACE_COLUMNS)])
-        write_table(folder / "scans.csv", [*columns, "file", *(f"found_{name}" for name in _FACE_COLUMNS)], rows)
+        _write_scan_list(folder / SCAN_LIST, columns, stems, faces)
         for export in self.products:
             fitted = (stored.arrays for stored in store.read_each(data["fitted"].get(export, ())))
             if export is Export.TEMPLATES:
                 (folder / export).mkdir(exist_ok=True)
                 blocks = ((store.read(key).arrays, rows) for key, rows in data["templates"].items())
-                _write_stacked(blocks, len(paths), f"{folder / export}/")
+                write_stacked(blocks, len(paths), f"{folder / export}/")
             elif export in _INPUTS:
                 self._write_inputs(store, data, export, folder)
             elif export is Export.LANDMARKS:
@@ -118,17 +113,14 @@ class ExportJob(Job):
         for stem in self.inputs:
             if stem.startswith(f"{export}/"):
                 keys = data["fitted"][stem]
-                scans = ({"": fed(arrays), "-mask": arrays["mask"]} for arrays, _ in store.read_each(keys))
-                blocks = (
-                    ({name: array[None] for name, array in scan.items()}, [row]) for row, scan in enumerate(scans)
-                )
-                _write_stacked(blocks, len(keys), f"{folder / stem}")
+                write_stacked(_input_blocks(store, keys), len(keys), f"{folder / stem}")
 
     def show(self, data: Any) -> None:
         print(f"Exported {', '.join(self.products)} of {data['about']['exported']:,} scans.")
 
     def summary(self, data: Any) -> Any:
-        return {"format_version": FORMAT_VERSION, **data["about"]}
+        rows_digest = digest(data["about"]["data_digest"], data["columns"]["path"])
+        return {"format_version": FORMAT_VERSION, **data["about"], "rows_digest": rows_digest}
 
 
 def export_job(
@@ -154,16 +146,18 @@ def export_job(
     if trained and (selection.train or method not in (None, trained.name)):
         raise InputError(f"the model is one of {trained.name} and is trained already: leave out --method and --train")
     name, chosen = (trained.name, trained.method) if trained else named_method(method or DEFAULT_METHOD)
-    of_input = {}
-    if _INPUTS.intersection(exports) and not isinstance(chosen.fit, NetworkInput):
-        of_input = {
-            key: value for key, value in changes.items() if key.removeprefix("fit.") in NetworkInput.model_fields
-        }
-    if of_method := {key: value for key, value in changes.items() if key not in of_input}:
+    has_own_input_stage = bool(_INPUTS.intersection(exports)) and not isinstance(chosen.fit, NetworkInput)
+    of_input, of_method = {}, {}
+    for key, value in changes.items():
+        setting = key.removeprefix("fit.")
+        if has_own_input_stage and setting in NetworkInput.model_fields:
+            of_input[setting] = value
+        else:
+            of_method[key] = value
+    if of_method:
         chosen, *others = choose_methods({"export": chosen}, of_method).values()
         if trained or others:
             raise InputError("an export takes one value for each setting, and a model's settings are fixed")
-    of_input = {key.removeprefix("fit."): value for key, value in of_input.items()}
     inputs = (selection.database, selection.train, selection.labels, selection.landmarks)
     check_folder(out, exports, [Path(each) for each in inputs if each])
     trains = Export.TEMPLATES in exports and bool(chosen.parts()) and not trained
@@ -214,27 +208,16 @@ def _failures(store: Store, outputs: StoredFeatures) -> dict[int, str]:
     return causes
 
 
-def check_folder(folder: Path, exports: Sequence[Export], inputs: Sequence[Path] = ()) -> None:
-    """Raise InputError if these exports would overwrite one of the `inputs`, or a file that no export wrote."""
-    for target in _targets(folder, exports):
-        if target.exists() and not (folder / RECORD).exists():
-            raise InputError(f"{target} is not from an earlier export, and would be overwritten; choose another --out")
-        if any(each.resolve().is_relative_to(target.resolve()) for each in inputs):
-            raise InputError(f"{target} is read by this export, and would be overwritten; choose another --out")
+def _write_scan_list(file: Path, columns: Mapping[str, list[str]], stems: list[str], faces: list[Any]) -> None:
+    header = [*columns, "file", *(f"found_{name}" for name in _FACE_COLUMNS)]
+    rows = []
+    for row, face in enumerate(faces):
+        labels = [column[row] for column in columns.values()]
+        rows.append([*labels, stems[row], *map(face.get, _FACE_COLUMNS)])
+    write_table(file, header, rows)
 
 
-def _targets(folder: Path, exports: Sequence[Export]) -> Iterator[Path]:
-    yield folder / "scans.csv"
-    for export in exports:
-        yield folder / (f"{export}.csv" if export in (Export.LANDMARKS, Export.FEATURE_POINTS) else export)
-
-
-def _write_stacked(blocks: Iterable[tuple[Arrays, list[int]]], count: int, prefix: str) -> None:
-    """Write each block to its rows, in one .npy file for each of its arrays."""
-    files: dict[str, Any] = {}
-    for arrays, rows in blocks:
-        for name, block in arrays.items():
-            if name not in files:
-                shape = (count, *block.shape[1:])
-                files[name] = np.lib.format.open_memmap(f"{prefix}{name}.npy", "w+", block.dtype, shape)
-            files[name][rows] = block
+def _input_blocks(store: Store, keys: list[Key]) -> Iterator[tuple[Arrays, list[int]]]:
+    """Each scan's input and mask as a block of one row, under the endings of their files' names."""
+    for row, (arrays, _) in enumerate(store.read_each(keys)):
+        yield {"": fed(arrays)[None], "-mask": arrays["mask"][None]}, [row]

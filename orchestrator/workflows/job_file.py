@@ -66,8 +66,8 @@ def read_job(source: str | Path, options: Mapping[str, Any]) -> tuple[JobFile, S
         fields.setdefault("protocols", ["gallery-probes"])
 
     known = {*JobFile.model_fields, *Scoring.model_fields} - {"stored_masks"}
-    for name in sorted(fields.keys() - known):
-        raise InputError(f"{where}there is no setting named {name!r}. There are {', '.join(sorted(known))}.")
+    if unknown := fields.keys() - known:
+        raise InputError(f"{where}there is no setting named {min(unknown)!r}. There are {', '.join(sorted(known))}.")
     scoring = {name: fields.pop(name) for name in Scoring.model_fields if name in fields}
     return validated(JobFile, fields, where), validated(Scoring, scoring, where), where
 

@@ -8,8 +8,8 @@ from facegrid.databases.landmark_files import read_landmark_table
 from facegrid.errors import InputError
 from facegrid.methods.presets import preset
 from facegrid.simulation import simulate_scan
+from orchestrator.export_folder import RECORD, check_folder
 from orchestrator.exports import Export
-from orchestrator.workflows.export import RECORD, check_folder
 
 EVERYTHING = ["export", "faces", "--method", "afm-wavelet", *(f"--what={export}" for export in Export)]
 SCANS = {"front": simulate_scan(1), "other": simulate_scan(2), "side": simulate_scan(1, take=1, yaw_deg=60)}
@@ -74,6 +74,21 @@ def test_templates_of_both_splits_from_training_or_a_saved_model(lab, saved):
     same = np.equal.outer(*[np.arange(60) // 4] * 2)
     assert (vectors @ vectors.T)[same].min() > (vectors @ vectors.T)[~same].mean()
     assert bool(lab.calls("train")) != saved
+
+
+def test_arrays_stay_beside_the_list_of_scans_that_their_rows_follow(lab):
+    write_faces(lab)
+    out = lab.folder / "out"
+    lab.run("export", "faces", "--what", "crops", "--out", "out")
+    lab.run("export", "faces", "--what", "landmarks", "--out", "out")
+    assert len(np.load(out / "crops/crops.npy")) == 3 and not (out / "earlier").exists()
+
+    scan_list = (out / "scans.csv").read_text()
+    (lab.folder / "faces/front.npy").unlink()
+    assert "earlier" in lab.run("export", "faces", "--what", "landmarks", "--out", "out").stderr
+    assert not list((out / "crops").iterdir())
+    assert len(np.load(out / "earlier/1/crops/crops.npy")) == 3
+    assert (out / "earlier/1/scans.csv").read_text() == scan_list != (out / "scans.csv").read_text()
 
 
 def test_the_users_own_files_are_never_overwritten(tmp_path):
