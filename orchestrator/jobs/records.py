@@ -96,7 +96,8 @@ def check_resumable(job: Job, store: Store, job_id: str) -> None:
     if store.existing(inputs) != inputs:
         raise JobError(
             f"the store no longer has the model or another file that job {job_id} was given. `facegrid forget` "
-            "erases a model that was trained on the person. Train another model, and start a new job."
+            "erases a model that was trained on the person, or has thresholds from them. Train another model, and "
+            "start a new job."
         )
 
 
