@@ -9,8 +9,8 @@ import numpy as np
 from facegrid.arrays import Array
 from facegrid.databases.problems import listed
 from facegrid.errors import InputError
-from orchestrator.galleries.gallery import Gallery, person_name
-from orchestrator.galleries.storage import GALLERIES, gallery_names
+from orchestrator.galleries.gallery import person_name
+from orchestrator.galleries.storage import GALLERIES
 from orchestrator.jobs.catalogues import UNFINISHED_ERASURES
 from orchestrator.jobs.records import given_inputs, has_enough_scans, job_type_name
 from orchestrator.jobs.status import OUTCOME, REQUEST, Status, all_statuses, record
@@ -18,10 +18,17 @@ from orchestrator.scans.catalogue import Catalogue
 from orchestrator.scans.named import DATABASES
 from orchestrator.upkeep.inventory import Inventory
 from orchestrator.upkeep.mentions import NamePattern
+from orchestrator.upkeep.models import (
+    gallery_models,
+    has_scores_of,
+    has_scores_of_unknown_scans,
+    job_thresholds,
+    was_trained_on,
+)
 from orchestrator.upkeep.person import Decisions, describe_record, find_person
 from orchestrator.upkeep.redaction import catalogue_mentions, redact_job, redact_status
 from orchestrator.upkeep.scan_lists import ScanList, scan_lists
-from orchestrator.upkeep.traces import find_traces, objects_naming, was_trained_on
+from orchestrator.upkeep.traces import find_traces, objects_naming
 from orchestrator.workflows.enrol import EnrolJob
 from orchestrator.workflows.job import Job
 from orchestrator.workflows.job_types import JOB_TYPES
@@ -32,7 +39,10 @@ from tasks.sources import NOT_READ, ScanFile, scan_key
 
 _WITHOUT_THEM = "a person was erased; `facegrid resume` runs the job without them"
 _NO_SCANS = "all of its scans, or all of its test scans, were erased"
-_NO_MODEL = "its model was trained on a person who was erased; train another model and start a new job"
+_NO_MODEL = (
+    "its model was trained on a person who was erased, or has thresholds from them; "
+    "train another model and start a new job"
+)
 
 
 class ErasurePlan:
@@ -76,7 +86,10 @@ class ErasurePlan:
         namesakes = [job for job, each in self._requests.items() if self.has_namesake(each)]
         outcomes = [record(OUTCOME, job) for job, each in self._requests.items() if self._used_person(each)]
         naming = objects_naming(store, self.inventory, self.pattern, namesakes)
-        sources = [*map(scan_key, person.digests), *outcomes, *naming]
+        self._gallery_models = gallery_models(store)
+        self._thresholds = job_thresholds(store, self.inventory)
+        with_scores = [key for key, model in self._thresholds.items() if has_scores_of(model, person.digests)]
+        sources = [*map(scan_key, person.digests), *outcomes, *naming, *with_scores]
         self.traces = find_traces(self.inventory, sources, self.others_digests(with_old=False))
         self._erased = set(self.traces.certain)
 
@@ -99,7 +112,7 @@ class ErasurePlan:
 
     @property
     def notes(self) -> list[str]:
-        """Sentences for the user on what was assumed, and on the scans and colour files that stay."""
+        """Sentences for the user on what was assumed, and on the scans, colour files and scores that stay."""
         notes = list(self.person.notes)
         staying = self.others_digests(with_old=False) - self.person.identifiers
         shared = sorted({file.name for file in self._files() if file.digest in staying})
@@ -110,6 +123,12 @@ class ErasurePlan:
             notes.append(
                 f"Scans that have no label stay, although they may show {self.person.name}, in {listed(unlabelled)}. "
                 "`facegrid store prune --jobs` removes ended jobs with their scans."
+            )
+        uncertain = self._records_with_unknown_scores()
+        if uncertain:
+            notes.append(
+                f"The model of {listed(uncertain)} does not list the scans that were held out to measure its "
+                f"thresholds. If {self.person.name} was held out, their scores stay in it, without their name."
             )
         return notes
 
@@ -155,12 +174,17 @@ class ErasurePlan:
     def obstacles(self) -> list[str]:
         """Return a sentence for each thing that cannot be erased without harm to other people."""
         name, sentences = self.person.name, []
-        for gallery in gallery_names(self._store):
-            if was_trained_on(Gallery(gallery, self._store).model, self.person.digests):
-                sentences.append(
-                    f"The model of the gallery {gallery} was trained on {name}, and everybody in the gallery needs it. "
-                    "Train another model without them, enrol into a new gallery, and delete this one."
-                )
+        for gallery, model in self._gallery_models.items():
+            if was_trained_on(model, self.person.digests):
+                trace = f"was trained on {name}"
+            elif has_scores_of(model, self.person.digests):
+                trace = f"has thresholds from the scores of {name}"
+            else:
+                continue
+            sentences.append(
+                f"The model of the gallery {gallery} {trace}, and everybody in the gallery needs it. "
+                "Train another model without them, enrol into a new gallery, and delete this one."
+            )
         for each in self.lists:
             if each.is_old or not self.pattern.is_distinctive or self.has_namesake(each):
                 continue
@@ -177,6 +201,18 @@ class ErasurePlan:
         for scans in self.scans.values():
             for scan in scans:
                 yield from scan.all_files
+
+    def _records_with_unknown_scores(self) -> list[str]:
+        """The galleries and jobs that keep a model whose thresholds may come from the person."""
+        found = []
+        for gallery, model in self._gallery_models.items():
+            if has_scores_of_unknown_scans(model):
+                found.append(describe_record(f"{GALLERIES}/{gallery}"))
+        unknown = {key for key, model in self._thresholds.items() if has_scores_of_unknown_scans(model)}
+        for request in self._requests.values():
+            if given_inputs(request.meta["job"]) & (unknown - self._erased):
+                found.append(describe_record(request.key))
+        return found
 
     def _keeps_unlabelled(self, scan_list: ScanList) -> bool:
         return bool((scan_list.subjects[~self.theirs[scan_list]] == "").any())

@@ -15,6 +15,7 @@ from orchestrator.jobs.records import INPUTS
 from orchestrator.jobs.status import OUTCOME, RECORDS, REQUEST, record
 from orchestrator.upkeep.inventory import Inventory, is_computed_key, scan_of
 from orchestrator.upkeep.mentions import NamePattern
+from orchestrator.upkeep.models import has_scores_of, was_trained_on
 from storage import objects
 from storage.errors import LostError
 from storage.keys import Key, kind_of
@@ -97,16 +98,11 @@ def disposable_old_versions(store: Store, digests: set[str], listed_digests: set
         if kind_of(key) == GALLERIES and not is_part(key):
             with suppress(LostError):
                 model = Model.from_arrays(objects.decode(key, store.get_old_version(version)).arrays, key)
-                if was_trained_on(model, digests):
+                if was_trained_on(model, digests) or has_scores_of(model, digests):
                     keys.add(key)
         elif kind_of(key) not in (*CATALOGUES, GALLERIES) and key not in others_scans and _is_ours(key):
             keys.add(key)
     return keys
-
-
-def was_trained_on(model: Model, digests: set[str]) -> bool:
-    """Return whether a file with one of these digests trained the model."""
-    return not digests.isdisjoint(model.trained_on.astype(str).tolist())
 
 
 def _is_ours(key: Key) -> bool:

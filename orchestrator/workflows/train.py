@@ -9,7 +9,6 @@ import numpy as np
 from facegrid.arrays import Array
 from facegrid.errors import InputError
 from facegrid.methods.presets import MethodLike
-from facegrid.parameters import load_parameters
 from facegrid.pipeline import subject_numbers
 from facegrid.recognition.calibration import DEFAULT_FAR, Calibration
 from facegrid.recognition.model import Model
@@ -62,7 +61,8 @@ class TrainJob(Job):
         data = {
             "arrays": templates.model.keys,
             "calibration": next(iter(calibration_keys), None),
-            "trained_on": sorted({file.digest for file in self.scans.scan_files(trained_on)} - {""}),
+            "trained_on": self._digests(trained_on),
+            "held_out": self._digests(measured),
             "training": training_counts(subjects[trained_on], subjects[measured], calibration),
             "thresholds": _threshold_rows(calibration.for_matcher(method.match)),
             "has_reference": method.match.reference_scores() is not None,
@@ -84,6 +84,8 @@ class TrainJob(Job):
         measured = data["calibration"]
         calibration = Calibration(**store.read(measured).arrays) if measured else Calibration.unmeasured()
         facts = {"training": data["training"], "simulated": self.simulated}
+        if data.get("held_out"):  # the result of a job from release 0.2.0 does not list them
+            facts["held_out"] = data["held_out"]
         networks = load_networks(store, method.scan_stages)  # noqa: F841  (kept until the model has them)
         Model.of(name, method, arrays, calibration, data["trained_on"], **facts).save(file)
 
@@ -114,6 +116,10 @@ class TrainJob(Job):
             "training": data["training"],
             "thresholds": data["thresholds"],
         }
+
+    def _digests(self, rows: Array) -> list[str]:
+        """`facegrid forget` finds a person in a model by these."""
+        return sorted({file.digest for file in self.scans.scan_files(rows)} - {""})
 
 
 def training_job(
@@ -151,10 +157,10 @@ def training_job(
 
 
 def _check_replaceable(file: Path) -> None:
-    """A model replaces an earlier model, and never any other file."""
+    """A model replaces a model that this release can open, and never any other file."""
     try:
         if file.exists():
-            load_parameters(file)
+            Model.load(file)
     except InputError:
         raise InputError(f"{file} is not a model, and would be overwritten; name another file with --out") from None
 

@@ -1,26 +1,33 @@
 """`forget` and what a job is given besides scans: colour files, embeddings and models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from toy_method import ToyFace, ToyFitter
+from toy_method import UNTRAINED, ToyFace, ToyFitter
 
 import facegrid
 import orchestrator
 from orchestrator.commands.forget import forget
 from orchestrator.commands.resume import resume
-from orchestrator.jobs.records import load_job
+from orchestrator.galleries.storage import GalleryStorage
+from orchestrator.jobs.driver import Driver
+from orchestrator.jobs.records import load_job, register
 from orchestrator.progress import Tracker
+from orchestrator.scans.opening import ScanSelection, open_scans
 from orchestrator.scans.upload import upload
+from orchestrator.workflows.group import GroupJob
+from orchestrator.workflows.train import TrainJob
 from storage.epochs import ErasedError
 from storage.keys import digest_file
 from tasks.sources import scan_key
 from tests.orchestrator.upkeep.office import TEAM
 from tests.orchestrator.upkeep.programs import Program
 from tests.orchestrator.upkeep.searching import holding
+from workers.errors import JobError
+from workers.settings import Settings
 
 MANY = TEAM | {f"Guest {chr(65 + index)}": 10 + index for index in range(20)}  # so that people share packs
 
@@ -130,3 +137,48 @@ def test_the_name_leaves_the_labels_of_other_people_but_not_their_dates(office):
     assert not holding(office.store, "sister of May")
     assert "erased" not in office.columns("ours")["date"][0]
     assert office.columns("ours")["remark"].tolist() == ["sister of erased"]
+
+
+@pytest.fixture
+def held_out_model(office, monkeypatch):
+    """A model whose thresholds come from Zoë and Bertram. Its method learns nothing, so nobody trained it."""
+    monkeypatch.setattr(TrainJob, "write_files", lambda job, store, result, out: job.write(store, result.data, out))
+    office.add("ours", "team")
+    manifest = office.collection("pair", {"Zoë": 2, "Bertram": 3})
+    return orchestrator.train(manifest, "model.npz", method=UNTRAINED)
+
+
+def use_on_strangers(office, model):
+    """Returns a job that keeps a copy of the model's thresholds. The gallery `door` keeps another."""
+    selection = ScanSelection(database=office.collection("other", {"Uma": 20, "Ulf": 21}))
+    orchestrator.Gallery("door", model=model).enrol("Uma", "other/Uma/face20-0.npy")
+    settings, store = Settings.load(), office.store
+    scans, options = open_scans(selection, settings, store, needs_training=False, tracker=Tracker())
+    job = GroupJob.of(model, store, "grouping", scans, options)
+    status = register(job, settings, store, Path("groups.csv"))
+    Driver(status, settings, store).run(job)
+    return status.id
+
+
+def test_thresholds_from_a_held_out_person_are_erased_or_named(office, any_store, held_out_model, capsys):
+    job = use_on_strangers(office, held_out_model)
+    forget("Tilda", yes=True)
+    assert "The model" not in capsys.readouterr().err
+    assert orchestrator.job_status(job).state == "finished"
+
+    with pytest.raises(JobError, match="The model of the gallery door has thresholds from the scores of Zoë"):
+        forget("Zoë", yes=True)
+    assert office.traces("Zoë", 2) == {f"galleries/door/model.{held_out_model.id}"}
+    assert "has thresholds from them" in orchestrator.job_status(job).line()
+
+    GalleryStorage(office.store, "door").delete()
+    forget("Bertram", yes=True)  # in a bucket, an old version of the gallery's model is left until now
+    assert not office.traces("Bertram", 3)
+
+
+def test_a_model_that_does_not_list_its_held_out_scans_is_named(office, held_out_model, capsys):
+    record = {name: value for name, value in held_out_model.record.items() if name != "held_out"}
+    job = use_on_strangers(office, replace(held_out_model, record=record))
+    forget("Zoë", yes=True)
+    message = capsys.readouterr().err
+    assert f"The model of the gallery door, job {job} does not list the scans that were held out" in message

@@ -1,9 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 from toy_method import Trick
 
 import orchestrator
 from facegrid import InputError, Model
+from facegrid.parameters import FACE_MODEL, parameter_file
 from tests.cluster.harness import wait_for
 
 TRAIN = ("train", "scans", "--method", "toy", "--out", "toy.npz")
@@ -64,7 +67,9 @@ def test_a_model_is_evaluated_and_exported_as_it_is(lab, here):
 
 def test_bad_requests_are_refused_before_any_work(lab, here):
     (lab.folder / "few.csv").write_text("path,subject\nscans/scan0.npy,a\nscans/scan4.npy,b\nscans/scan8.npy,c\n")
+    shutil.copy(parameter_file(FACE_MODEL), lab.folder / "face_model.npz")
     for database, out, options, cause in [
+        ("scans", "face_model.npz", {}, "would be overwritten"),
         ("scans", "scans/manifest.csv", {}, "would be overwritten"),
         ("scans", "scans", {}, "would be overwritten"),
         ("scans", "toy.npz", {"set": {"power": [1, 2]}}, "one value for each"),
