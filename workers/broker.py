@@ -82,10 +82,12 @@ class Broker:
             parts = urlsplit(url)
             self.address = f"{parts.scheme}://{parts.hostname}:{parts.port or 6379}"
             options = {"retry": Retry(NoBackoff(), 1), **SOCKET_OPTIONS, **tls_options(settings)}
+            options["encoding_errors"] = "surrogatepass"  # a note can name a file whose name is not valid UTF-8
             self._redis: Any = redis.Redis.from_url(url, decode_responses=True, **options)
         except ValueError:  # whose text may quote the password
             advice = "write it as redis://:PASSWORD@HOST:PORT/0, with any / # ? or @ in the password %-encoded"
             raise InputError(f"FACEGRID_BROKER is not a valid URL; {advice}") from None
+        self._subscription = self._redis.pubsub()  # it connects when it is first used
 
     @contextmanager
     def connected(self) -> Iterator[Any]:
@@ -138,9 +140,21 @@ class Broker:
                 client.srem(f"facegrid:{role}s", *dead)
         return {name: json.loads(facts) for name, facts in found.items() if facts}
 
-    def at_work(self) -> set[str]:
-        """Return the ids of the jobs for which a worker is running a task."""
-        return {job for facts in self.alive("worker").values() for job in facts["tickets"].values()}
+    def stay_subscribed(self, worker: str) -> None:
+        """Subscribe to the channel of the worker with this name, on which nothing is sent. Only one thread may call it.
+
+        Redis ends the subscription as soon as the process dies, and keeps it while the process is only slow.
+        """
+        with self.connected():
+            self._subscription.subscribe(f"facegrid.worker.{worker}")
+            while self._subscription.get_message():  # Redis confirms each request
+                pass
+
+    def subscribed(self, workers: Collection[str]) -> set[str]:
+        """Return those of the workers' names that still have the subscription from `stay_subscribed`."""
+        with self.connected() as client:
+            counts = client.pubsub_numsub(*(f"facegrid.worker.{worker}" for worker in workers))
+        return {worker for worker, (_, count) in zip(workers, counts, strict=True) if count}
 
     def trouble(self) -> str:
         """Return why a submitted job would wait, or "" if it would not."""

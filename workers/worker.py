@@ -164,6 +164,8 @@ class Worker:
                 elif time.monotonic() - held.wanted_at > 3 * HEARTBEAT_SECONDS and self._held.get(held.slot) is held:
                     held.is_dropped = True
                     held.slot.kill()
+        with suppress(BrokerError):
+            self._broker.stay_subscribed(self.name)
 
     def _announce(self) -> None:
         with self._announcing, suppress(BrokerError):

@@ -36,16 +36,20 @@ class LostTasks:
     async def _check(self) -> None:
         try:
             workers = await asyncio.to_thread(self._broker.alive, "worker")
+            subscribed = await asyncio.to_thread(self._broker.subscribed, workers)
         except BrokerError:
             self._last_outage = time.monotonic()
             return
         now = time.monotonic()
         if now - self._last_outage < _GRACE_SECONDS:
             return
+        # A killed worker's announcement lasts for 8 s. Its subscription ends at once, and Celery's heartbeat in 4 s.
+        heard = {worker.hostname for worker in self._state.alive_workers()}
+        workers = {name: facts for name, facts in workers.items() if name in subscribed or name in heard}
         missing = [task for task in self._state.tasks.values() if _is_missing(task, workers)]
         self._missing_since = {task.uuid: self._missing_since.get(task.uuid, now) for task in missing}
         for task in missing:
-            is_dead = task.worker.hostname not in workers and not task.worker.alive
+            is_dead = task.worker.hostname not in workers and task.worker.hostname not in heard
             if is_dead:
                 task.worker.active = 0
             if is_dead or now - self._missing_since[task.uuid] > _GRACE_SECONDS:

@@ -2,6 +2,8 @@
 
 import re
 import secrets
+import signal
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +12,7 @@ from toy_method import Trick
 from orchestrator.jobs.status import Status
 from tests.cluster.harness import Minio, free_port, is_listening, kill_tree, wait_for
 from workers.broker import Broker
+from workers.ticker import every
 
 TEN_SECONDS = {"timeout": 10_000}
 
@@ -98,7 +101,6 @@ def test_the_pages_agree_with_the_command_whatever_dies(cluster, minio, flower):
     assert_agreement("running, describe")
     expect(tasks.locator("tbody")).to_contain_text("STARTED", **TEN_SECONDS)
     kill_tree(worker)
-    wait_for(lambda: not Broker(cluster.settings).alive("worker"))  # the moment from which `facegrid jobs` can know
     expect(tasks.locator("tbody")).not_to_contain_text(re.compile("STARTED|RECEIVED"), **TEN_SECONDS)
     expect(tasks.locator("tbody")).to_contain_text("Its worker died")
     assert_agreement("no worker is alive")
@@ -120,6 +122,23 @@ def test_the_pages_agree_with_the_command_whatever_dies(cluster, minio, flower):
     expect(jobs.locator("#live")).to_contain_text(cluster.run("jobs", code=1).stderr.strip(), **TEN_SECONDS)
     minio.start()
     expect(row).to_contain_text("cancelled", **TEN_SECONDS)
+
+
+def test_a_slow_worker_keeps_its_task_and_a_killed_one_loses_it_before_its_announcement_ends(cluster, flower):
+    cluster.start("scheduler")
+    worker = cluster.worker()
+    rows = flower.open("/tasks").locator("tbody")
+    cluster.submit_to_gate()
+    expect(rows).to_contain_text("STARTED", **TEN_SECONDS)
+    broker = Broker(cluster.settings)
+    ((name, facts),) = broker.alive("worker").items()
+    wait_for(lambda: broker.subscribed([name]))
+    with every(1, lambda: broker.announce("worker", name, facts)):  # so that only the other signs of life count
+        worker.send_signal(signal.SIGSTOP)
+        time.sleep(8)
+        expect(rows).not_to_contain_text("LOST")
+        kill_tree(worker)
+        expect(rows).to_contain_text("LOST", **TEN_SECONDS)
 
 
 def test_names_stay_text_and_long_lists_have_pages(cluster, flower):

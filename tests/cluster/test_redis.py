@@ -1,14 +1,15 @@
 """Redis as teams run it: old, or with users who have limited rights."""
 
 import signal
+from contextlib import suppress
 
 import pytest
 
-from tests.cluster.harness import Redis, wait_for
+from tests.cluster.harness import Redis, kill_tree, wait_for
 from tests.cluster.lab import TOY, assert_same
 from workers.broker import Broker
 from workers.engine import Report
-from workers.errors import BrokerRefusedError
+from workers.errors import BrokerError, BrokerRefusedError
 
 DOCUMENTED_RULES = "~* &* +@all -@dangerous +info"
 
@@ -67,3 +68,27 @@ def test_reports_come_once_and_in_order(cluster):
         broker.report("token", Report(ticket, "done"))
     assert [report.ticket for report in broker.reports("token", 0.1)] == ["a", "b", "c"]
     assert broker.reports("token", 0.1) == []
+
+
+def test_a_note_may_name_a_file_whose_name_is_not_utf8(cluster):
+    broker = Broker(cluster.settings)
+    broker.leave_note("job", "caf\udce9.ply has changed")
+    assert broker.note("job") == "caf\udce9.ply has changed"
+
+
+def test_a_workers_subscription_needs_only_the_documented_rules_and_returns_after_a_restart(cluster):
+    broker = Broker(cluster.settings)
+    broker.stay_subscribed("one")
+    kill_tree(cluster.redis.process)
+    cluster.redis.start()
+    assert broker.subscribed(["one"]) == broker.subscribed([]) == set()
+
+    def is_subscribed(broker, name):
+        with suppress(BrokerError):
+            broker.stay_subscribed(name)
+        return broker.subscribed([name, "absent"]) == {name}
+
+    wait_for(lambda: is_subscribed(broker, "one"))
+    set_rules(cluster, DOCUMENTED_RULES)
+    limited = Broker(cluster.settings)
+    wait_for(lambda: is_subscribed(limited, "two"))
