@@ -94,9 +94,10 @@ class BucketStore(Store):
         objects = (DeleteObject(self._prefix + checked(key)) for key in keys)
         with self.bucket.explained():
             refusals = self.bucket.remove(objects)
-        for refusal in refusals:
-            error = UnreachableError if refusal.code in BUSY_CODES else StoreError
-            raise error(f"{refusal.name} cannot be deleted from {self.location} ({refusal.code})")
+        if refusals:
+            first = refusals[0]
+            error = UnreachableError if first.code in BUSY_CODES else StoreError
+            raise error(f"{first.name} cannot be deleted from {self.location} ({first.code})")
 
     def old_versions(self, folder: str = "") -> Iterator[OldVersion]:
         """Yield the old versions under the folder."""

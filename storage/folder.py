@@ -91,7 +91,8 @@ class FolderStore(Store):
             for item in listing:
                 key = f"{folder}/{item.name}".lstrip("/")
                 if item.is_dir(follow_symlinks=False):
-                    yield from self.entries(key)
+                    if is_key(f"{key}/name"):  # another folder, such as lost+found, may not even be readable
+                        yield from self.entries(key)
                 elif is_key(key):
                     with suppress(FileNotFoundError):  # it has just been deleted
                         yield Entry(key, item.stat().st_size, item.stat().st_mtime)

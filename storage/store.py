@@ -73,7 +73,7 @@ class Store(ABC):
 
     @abstractmethod
     def put(self, key: Key, pieces: Sequence[Bytes], *, durable: bool = False) -> None:
-        """Store the pieces, joined, under the key. A `durable` object also survives a power cut."""
+        """Store the pieces, joined, under the key. A power cut cannot leave a `durable` object damaged."""
 
     @abstractmethod
     def get(self, key: Key, limit: int | None = None) -> memoryview:
@@ -125,11 +125,6 @@ class Store(ABC):
         """Return the bytes of a version that `old_versions` gave. Raises LostError if it is gone."""
         raise LostError(version.key)
 
-    def deleted_keys(self, folder: str = "") -> set[Key]:
-        """Return the keys under a folder that exist only as old versions."""
-        keys = {version.key for version in self.old_versions(folder)}
-        return keys - self.existing(keys)
-
     def get_each(self, keys: Iterable[Key]) -> Iterator[memoryview | None]:
         """Yield the bytes of each object, in the order of the keys, or None for an object that is missing."""
         for key in keys:
@@ -139,7 +134,10 @@ class Store(ABC):
                 yield None
 
     def batched(self) -> AbstractContextManager[None]:
-        """Return a context in which one thread's writes may be held back until its end, and then sent together."""
+        """Return a context in which writes may be held back until its end, and then sent together.
+
+        Only one thread at a time may write per-scan objects while it is open.
+        """
         return nullcontext()
 
     def exists(self, key: Key) -> bool:

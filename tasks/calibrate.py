@@ -25,11 +25,14 @@ class Calibrate(Task):
     subjects: list[int]
 
     def outputs(self) -> list[Key]:
+        """Return the key of the thresholds."""
         return [make_key("thresholds", _VERSION, self.matcher.fingerprint(), self.templates, self.subjects)]
 
     def subject(self) -> str:
+        """Return the number of scans, for Flower."""
         return f"{len(self.subjects)} scans"
 
     def run(self, store: Store) -> None:
+        """Score every pair of the templates, and write the calibration to the store."""
         found = Calibration.from_templates(self.matcher, joined(store, self.templates), np.array(self.subjects))
         store.write(self.outputs()[0], asdict(found), made_from=self.templates)

@@ -26,10 +26,12 @@ _SUBJECT_CHARACTERS = 4000
 
 @dataclass
 class _Sent:
+    """A task that has been sent and has no report yet."""
+
     queue: str
     worker: str = ""  # set if the task went to this worker's own queue
-    holder: str = ""
-    unseen: int = 0
+    holder: str = ""  # the worker that last announced that it has the task
+    unseen: int = 0  # audits in a row that found it neither in a queue nor with a worker
 
 
 class CeleryEngine(Engine):

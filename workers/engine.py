@@ -71,7 +71,7 @@ def run_task(ticket: str, task: "Task", store: Store) -> Report:
         return Report(ticket, "fatal", str(error))
 
 
-# Tasks keep what they have read for each store object, so one epoch has one object.
+# Tasks cache what they read under the Store instance, so all the tasks of one epoch must get the same instance.
 _in_epoch = lru_cache(maxsize=1)(GuardedStore)
 
 

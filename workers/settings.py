@@ -89,12 +89,19 @@ class Settings:
 
 
 def environment() -> dict[str, str]:
-    """Return the variables of ./.env and of the environment, which wins. Empty variables are left out."""
+    """Return the variables of ./.env and of the environment, which wins. Empty variables are left out.
+
+    Raises:
+        InputError: the file is not UTF-8 text.
+    """
     found: dict[str, str | None] = {}
     if ENV_FILE.is_file():
         from dotenv import dotenv_values
 
-        found = dotenv_values(ENV_FILE, encoding="utf-8-sig")
+        try:
+            found = dotenv_values(ENV_FILE, encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{ENV_FILE.absolute()} is not UTF-8 text; save it with the encoding UTF-8") from None
     return {name: value for name, value in (found | dict(os.environ)).items() if value}
 
 

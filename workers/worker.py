@@ -40,6 +40,8 @@ class TaskFailed(Exception):
 
 @dataclass
 class _Result:
+    """A task's text, which Flower shows without quotation marks."""
+
     text: str
 
     def __repr__(self) -> str:
@@ -48,6 +50,8 @@ class _Result:
 
 @dataclass
 class _Held:
+    """A task that this worker has taken. `wanted_at` is when its driver was last seen to hold the job."""
+
     order: dict[str, Any]
     slot: Slot
     wanted_at: float = field(default_factory=time.monotonic)
@@ -118,6 +122,7 @@ class Worker:
         self._asked_to_stop = True
 
     def _take(self, order: dict[str, Any]) -> _Result:
+        """The one Celery task: run an order in an idle child, and send its report to the job's driver."""
         slot = self._idle.get()
         held = self._held[slot] = _Held(order, slot)
         try:
@@ -146,7 +151,7 @@ class Worker:
         return None
 
     def _deliver(self, token: str, report: Report) -> None:
-        """If it never gets through, the orchestrator sees that nobody holds the task, and sends it again."""
+        """If the report never gets through, the orchestrator sees that nobody holds the task, and sends it again."""
         for _ in range(SILENCE_SECONDS):
             with suppress(BrokerError):
                 return self._broker.report(token, report)

@@ -18,7 +18,8 @@ from tasks.sources import SCANS, scan_key
 LINEAGE = "lineage"  # what deleted objects were made from, while objects that were made from them remain
 _NOT_COMPUTED = {*RECORDS, *CATALOGUES, ERASURES, LINEAGE, PARTIAL} - {OUTCOME}
 _PER_SCAN_KEY = re.compile(rf"{SCANS}/(\w{{32}})|(?:fitted|features)/\w{{32}}/(\w{{32}}).*")
-_COMPUTED_KEY = re.compile(r".*/[0-9a-f]{32}")
+_DIGEST = "[0-9a-f]{32}"
+_COMPUTED_KEY = re.compile(rf"[a-z-]+/{_DIGEST}((/.+)?/{_DIGEST})?")  # a digest follows the kind, and one ends the key
 
 
 def scan_of(key: Key) -> Key | None:
@@ -28,7 +29,7 @@ def scan_of(key: Key) -> Key | None:
 
 
 def is_computed_key(key: Key) -> bool:
-    """Return whether the key ends with a digest, which tells a computed object from a user's file beside it."""
+    """Return whether the key has a computed object's form. Users' files and stores within this one do not."""
     return bool(_COMPUTED_KEY.fullmatch(key))
 
 

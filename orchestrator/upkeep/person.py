@@ -120,7 +120,7 @@ def find_person(name: str, lists: Sequence[ScanList], decisions: Decisions) -> P
     notes += assumed
     notes += [f"The other {name} stays, in {group.line()}" for group in groups if group not in chosen]
     identifiers = {each for group in chosen for each in group.identifiers}
-    digests = {each for each in identifiers if ":" not in each}
+    digests = {each for each in identifiers if ":" not in each}  # the others are "<list's key>:<scan's name>"
     disputes = _disputes(name, digests, lists)
     if disputes and not decisions.disputed:
         raise InputError(_dispute_message(name, disputes))
@@ -210,8 +210,9 @@ def _choose(name: str, groups: list[ScanGroup], decisions: Decisions) -> tuple[l
     if decisions.all_groups:
         return groups, []
     choices = _choices_message(groups)
-    for code in set(decisions.groups) - {group.code for group in groups}:
-        raise InputError(f"the scans of {name} have no group {code}. {choices}")
+    unknown = sorted(set(decisions.groups) - {group.code for group in groups})
+    if unknown:
+        raise InputError(f"the scans of {name} have no group {listed(unknown)}. {choices}")
     chosen = [group for group in groups if group.code in decisions.groups]
     if decisions.database:
         database = database_key(decisions.database)

@@ -42,12 +42,14 @@ class TrainJob(Job):
     simulated: bool = False
 
     def run(self, runner: Runner, job_id: str) -> JobResult:
+        """Train the method and measure its thresholds. The result has the keys and facts that `write` needs."""
         ((name, method),) = self.methods.items()
         subjects = self.scans.database.columns["subject"]
         training, held = self.split()
         templates = make_templates(runner, self.scans, self.scan_options, self.methods, held, training=training)[name]
         trained_on = training[~np.isin(training, list(templates.model.failures))]
-        measured = held[[position for block in templates.blocks for position in block.rows]]
+        usable_positions = [position for block in templates.blocks for position in block.rows]
+        measured = held[usable_positions]
 
         calibration, calibration_keys = Calibration.unmeasured(), []
         if len(held):
@@ -76,13 +78,14 @@ class TrainJob(Job):
         return split_people(self.scans.database.columns["subject"], name, method, self.hold_out)
 
     def write(self, store: Store, data: Any, file: Path) -> None:
+        """Write the model of a result's `data` to a file. Raises InputError if the file exists and is no model."""
         _check_replaceable(file)
         ((name, method),) = self.methods.items()
         arrays: dict[str, Array] = {}
         for piece in store.read_each(data["arrays"]):
             arrays |= piece.arrays
-        measured = data["calibration"]
-        calibration = Calibration(**store.read(measured).arrays) if measured else Calibration.unmeasured()
+        calibration_key = data["calibration"]
+        calibration = Calibration(**store.read(calibration_key).arrays) if calibration_key else Calibration.unmeasured()
         facts = {"training": data["training"], "simulated": self.simulated}
         if data.get("held_out"):  # the result of a job from release 0.2.0 does not list them
             facts["held_out"] = data["held_out"]
@@ -90,6 +93,7 @@ class TrainJob(Job):
         Model.of(name, method, arrays, calibration, data["trained_on"], **facts).save(file)
 
     def show(self, data: Any) -> None:
+        """Print the counts and the table of thresholds in a result's `data`."""
         if data["training"]["scans"]:
             print("Trained on {scans:,} scans of {subjects:,} people.".format(**data["training"]))
         if not data["training"]["held_out_scans"]:
@@ -109,6 +113,7 @@ class TrainJob(Job):
             print("These are the shipped model's thresholds, raised wherever your people showed the need.")
 
     def summary(self, data: Any) -> Any:
+        """Return what `--json` prints of a result's `data`."""
         (name,) = self.methods
         return {
             "name": name,

@@ -118,7 +118,6 @@ def test_purging_leaves_no_version_and_spares_other_keys(store):
     for key in 2 * ["kind/a", "kind/ab", "kind/replaced", "other/deleted"]:
         store.write(key, meta=key, made_from=[])
     store.delete(["other/deleted"])
-    assert store.deleted_keys() == {"other/deleted"}
     old = next(store.old_versions("other"))
     assert objects.decode(old.key, store.get_old_version(old)).meta == "other/deleted"
     assert store.purge(["kind/a", "other/deleted", "kind/never"]) == [MINIO_TRASH]
@@ -143,7 +142,8 @@ def test_versions_that_may_not_be_deleted_are_named_and_stay_hidden(lab, minio, 
     lab.env |= limited_user(minio, versioned.bucket.name, "team", denied=["s3:DeleteObjectVersion"])
     refused, _ = lab.store.purge(["kind/one"])
     assert "1 old version(s), for example of team/kind/one (AccessDenied)" in refused
-    assert versioned.deleted_keys() == {"kind/one"}
+    assert [version.key for version in versioned.old_versions()] == ["kind/one"]
+    assert not versioned.exists("kind/one")
 
 
 @pytest.mark.parametrize(("refusal", "warned"), [((403, "AccessDenied"), True), ((501, "NotImplemented"), False)])

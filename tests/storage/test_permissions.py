@@ -1,5 +1,6 @@
 """Who can read a folder store, and what purging one leaves."""
 
+import errno
 import os
 
 import pytest
@@ -62,3 +63,19 @@ def test_purging_deletes_unfinished_files_and_a_living_writer_loses_nothing(tmp_
     store.put("scans/other", Interrupted([b"another face"]))
     assert purges == [[]]
     assert {entry.key: bytes(store.get(entry.key)) for entry in store.entries()} == {"scans/other": b"another face"}
+
+
+def test_a_store_at_the_root_of_a_disk_is_listed_without_entering_lost_and_found(tmp_path, monkeypatch):
+    store = FolderStore(tmp_path)
+    store.put(SCAN, [b"a face"])
+    (tmp_path / "lost+found").mkdir()
+    scandir = os.scandir
+
+    def as_an_ordinary_user(path):
+        if "lost+found" in path:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", as_an_ordinary_user)
+        assert [entry.key for entry in store.entries()] == [SCAN]

@@ -40,3 +40,9 @@ def bucket(office, minio, monkeypatch):
     bucket = office.store.bucket
     bucket.client.set_bucket_versioning(bucket.name, VersioningConfig("Enabled"))
     return bucket
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def any_store(request, office):
+    if request.param == "bucket":
+        request.getfixturevalue("bucket")

@@ -200,6 +200,23 @@ def test_what_cannot_be_erased_is_named_and_is_no_success(office, capsys):
     assert "Tilda" not in office.subjects("ours")
 
 
+def test_another_store_within_this_one_loses_nothing(office, any_store):
+    outer = office.environment
+    office.environment = outer | {"FACEGRID_STORE": outer["FACEGRID_STORE"] + "/inner"}
+    office.add("theirs", office.collection("other", {"Uma": 20, "Ulf": 21, "Udo": 22, "Ute": 23}))
+    office.evaluate("@theirs")
+    inner = office.store
+    before = set(inner.entries())
+
+    office.environment = outer
+    office.add("ours", "team")
+    office.evaluate("@ours")
+    forget("Zoë", yes=True)
+    Pruning(office.store, Settings.load(), jobs=True).carry_out()
+    assert set(inner.entries()) == before
+    assert not office.traces("Zoë", 2)
+
+
 def test_resuming_an_enrolment_does_not_undo_a_removal(office):
     gallery = office.gallery()
     gallery.enrol("Tilda", "team/Tilda/face0-0.npy")

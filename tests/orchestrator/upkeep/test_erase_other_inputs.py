@@ -37,12 +37,6 @@ class ColouredFace(ToyFace):
     colour: object = None
 
 
-@pytest.fixture(params=["folder", "bucket"])
-def any_store(request, office):
-    if request.param == "bucket":
-        request.getfixturevalue("bucket")
-
-
 def write_photograph(path, seed):
     path.write_bytes(cv2.imencode(".png", np.random.default_rng(seed).integers(0, 255, (8, 8, 3), np.uint8))[1])
     return digest_file(path)
