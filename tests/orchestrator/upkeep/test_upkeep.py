@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from toy_method import write_database, write_scan
 
+from orchestrator.scans.named import load_database
 from storage.keys import digest_bytes, kind_of
 from tests.cluster.lab import assert_same
+from tests.orchestrator.upkeep.searching import holding
 
 
 def keys(lab):
@@ -50,9 +52,10 @@ def test_forgetting_a_training_subject_erases_the_model_and_what_it_made(lab, pr
     lab.run("forget", "person1", "--yes")
     theirs = [digest_bytes((lab.folder / f"scans/scan{number}.npy").read_bytes()) for number in range(4, 8)]
     left = keys(lab)
-    assert not [key for key in left if any(digest in key for digest in theirs)]
+    assert not holding(store, *theirs)
     assert not {"models", "templates", "scores", "results", "job-outcomes", "derived"} & set(map(kind_of, left))
-    assert not [key for key in left if b'"person1"' in bytes(store.get(key))]
+    assert "person1" not in load_database(store, "ours").database.columns["subject"]
+    assert not holding(store, '"person1"')  # without the quotation marks, person10 would count
     assert sum(kind_of(key) == "features" for key in left) == (0 if pruned else 56)
     lab.run("forget", "person1", "--yes", code=2)
 
@@ -68,7 +71,7 @@ def test_forgetting_a_test_subject_keeps_the_model(lab):
     assert erased["features"]["objects"] == 4
     assert "templates" in erased
     assert "models" not in erased
-    assert not [key for key in keys(lab) if b"person9" in bytes(lab.store.get(key)).replace(b"\0", b"")]
+    assert not holding(lab.store, "person9")
 
 
 def test_a_database_refuses_another_scan_under_a_name_that_it_has(lab):

@@ -8,6 +8,7 @@ import orchestrator
 from facegrid import InputError, Model
 from facegrid.parameters import FACE_MODEL, parameter_file
 from tests.cluster.harness import wait_for
+from tests.orchestrator.upkeep.searching import holding
 
 TRAIN = ("train", "scans", "--method", "toy", "--out", "toy.npz")
 
@@ -36,9 +37,10 @@ def test_thresholds_come_from_people_who_were_not_trained_on(lab, here):
     model = Model.load("toy.npz")
     templates = {number: model.template(f"scans/scan{number}.npy") for number in range(20) if number % 4}
     unseen = [number for number, each in templates.items() if each.digest.encode() not in model.trained_on]
+    assert model.record["held_out"] == sorted(templates[number].digest for number in unseen)
     scores = [model.compare(templates[a], templates[b]).score for a in unseen[:3] for b in unseen[3:]]
     np.testing.assert_allclose(model.calibration.impostor, sorted(scores, reverse=True), atol=1e-6)
-    assert b"person" not in (lab.folder / "toy.npz").read_bytes()
+    assert b"person" not in (lab.folder / "toy.npz").read_bytes().replace(b"\0", b"")  # NumPy pads its text
 
 
 def test_a_model_is_evaluated_and_exported_as_it_is(lab, here):
@@ -98,7 +100,7 @@ def test_a_database_is_enrolled_once_and_forgetting_reaches_it(lab, here):
     lab.run("store", "prune", "--yes", "--jobs")
     assert len(lab.json("forget", "person9", "--yes")["rows"]["galleries/door"]) == 4
     assert len(gallery.people()) == 15
-    assert not any(b"person9" in bytes(lab.store.get(entry.key)) for entry in lab.store.entries())
+    assert not holding(lab.store, "person9")
     digests = {number: gallery.model.template(f"scans/scan{number}.npy").digest.encode() for number in range(4, 20)}
     trained = next(number for number, digest in digests.items() if digest in gallery.model.trained_on)
     assert "was trained on" in lab.run("forget", f"person{trained // 4}", "--dry-run").stderr
