@@ -25,7 +25,7 @@ class SplitFeatures(Task):
         return [*(make_key("columns", scans, part) for part in self.parts), make_key("columns", scans)]
 
     def subject(self) -> str:
-        return f"{len(self.features)} scans into {len(self.parts)} parts"
+        return f"{len(self.features)} scans into {len(self.parts)} part(s)"
 
     def run(self, store: Store) -> None:
         batch, about = read_batch(store, self.features)
@@ -72,7 +72,7 @@ class TrainMerge(Task):
         return [make_key("models", self.matcher.fingerprint(), self.statistics, self.subjects)]
 
     def subject(self) -> str:
-        return f"{len(self.statistics)} parts"
+        return f"{len(self.statistics)} part(s)"
 
     def run(self, store: Store) -> None:
         statistics = (stored.arrays for stored in store.read_each(self.statistics))

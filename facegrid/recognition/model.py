@@ -43,7 +43,7 @@ class Model:
 
     Attributes:
         record: JSON with the `id`, the method's `name` and settings, the versions of its `stages`, the counts of its
-            `training`, and whether that was `simulated`.
+            `training`, whether that was `simulated`, and the digests of the scans that were `held_out`.
         arrays: what the matcher learnt.
         calibration: the scores of the people who were held out.
         trained_on: the digests of the training scans.

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -87,8 +87,11 @@ def train(
     if failures:
         warnings.warn(f"{len(failures):,} scan(s) were left out, such as {failures[0]}", stacklevel=2)
     counts = training_counts(names[trained_on], names[measured], calibration)
+    facts: dict[str, Any] = {"training": counts, "simulated": bool(simulated)}
+    if measured:
+        facts["held_out"] = sorted({described[row].digest for row in measured})
     digests = [described[row].digest for row in trained_on]
-    return Model.of(name, method, arrays, calibration, digests, training=counts, simulated=bool(simulated))
+    return Model.of(name, method, arrays, calibration, digests, **facts)
 
 
 def split_people(subjects: Array, name: str, method: Method, hold_out: float) -> tuple[Array, Array]:

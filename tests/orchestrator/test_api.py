@@ -91,6 +91,7 @@ def test_a_job_trains_the_model_that_memory_does(site):
         model = orchestrator.train("scans", "model.npz", method=method, concurrency=1)
         in_memory = facegrid.train(files, subjects, method)
         assert model.record["training"] == in_memory.record["training"]
+        assert model.record["held_out"] == in_memory.record["held_out"]
         np.testing.assert_array_equal(model.scores(files, files), in_memory.scores(files, files))
         assert model.threshold(0.1) == in_memory.threshold(0.1)
         assert min(aucs(model=in_memory).values()) > 0.8
