@@ -15,6 +15,9 @@ _RIDGE = 1e-4  # keeps the weights finite when the training pairs can be separat
 _CERTAINTY = 0.999  # that a difference is real, before it counts as clear
 _FAR_WORSE = 0.4  # in cost, or 20 points of verification rate; it is clear however few the subjects are
 _TIE_BREAK = 1e-4
+# Of the weight, for methods whose training scores may be too good. With half of the others' weight, an independent
+# method lowers d′ below that of the better side only if its own is under 0.24 or over 1.6 times the others'.
+DOUBTED_SHARE = 1 / 3
 
 
 def standardised_pairs(matrices: Sequence[Array], subjects: Array) -> tuple[Array, Array, Array]:
@@ -70,6 +73,26 @@ def learn_weights(genuine: Array, subjects: Array, impostor: Array, far: float) 
             weights = of_all
     weights = np.maximum(weights, FALLBACK_WEIGHT)
     return np.asarray(weights / weights.sum())
+
+
+def learn_weights_with_doubt(genuine: Array, subjects: Array, impostor: Array, far: float, doubted: Array) -> Array:
+    """As `learn_weights`, where some methods may have been trained on these very subjects.
+
+    Such a method can look perfect here and be poor on other people. So those methods together get DOUBTED_SHARE of
+    the weight at most, unless all the others are far worse.
+
+    Args:
+        doubted: (methods,) bool, true for those methods. The other arguments are as for `learn_weights`.
+    """
+    weights = learn_weights(genuine, subjects, impostor, far)
+    if doubted.all() or weights[doubted].sum() <= DOUBTED_SHARE:
+        return weights
+    costs = np.array([_costs(own, others, far).mean() for own, others in zip(genuine.T, impostor.T, strict=True)])
+    if costs[~doubted].min() >= costs.min() + _FAR_WORSE:
+        return weights
+    weights[doubted] *= DOUBTED_SHARE / weights[doubted].sum()
+    weights[~doubted] = (1 - DOUBTED_SHARE) * learn_weights(genuine[:, ~doubted], subjects, impostor[:, ~doubted], far)
+    return weights
 
 
 def _costs(genuine: Array, impostor: Array, far: float) -> Array:

@@ -1,6 +1,6 @@
 """From templates to results."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +86,7 @@ def plan_evaluation(
     training_templates: Callable[[], Mapping[str, StoredTemplates]],
     about: dict[str, Any],
     held_out_templates: HeldOutTemplates | None = None,
+    trained_elsewhere: Collection[str] = (),
 ) -> JobResult:
     """Score and evaluate the test scans' templates.
 
@@ -100,6 +101,7 @@ def plan_evaluation(
             method whose model was trained before, the number of test subjects who trained it, or None if unknown.
         held_out_templates: trains the methods on some rows of `training`, and returns the templates of other rows.
             A fusion learns its weights from those. Without it, they are equal unless `scoring` states them.
+        trained_elsewhere: the methods that may have been trained on the people of `training` before this job.
 
     Returns:
         The data for `evaluation_files`, and the keys of the stored objects that it refers to.
@@ -122,7 +124,8 @@ def plan_evaluation(
     }
     weights = scoring.fuse if isinstance(scoring.fuse, dict) else dict.fromkeys(inputs if scoring.fuse else (), 1.0)
     if scoring.fuse is True and held_out_templates:
-        weights = fusion_weights(store, training.columns["subject"], held_out_templates, scoring.far[0])
+        subjects = training.columns["subject"]
+        weights = fusion_weights(store, subjects, held_out_templates, scoring.far[0], trained_elsewhere)
     systems = _systems(scoring, inputs, cohorts, weights)
     finals = _run(runner, [{"title": name, "system": system, **shared} for name, system in systems.items()])
     result_keys = [task.key(RESULTS) for task in finals]

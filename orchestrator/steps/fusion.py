@@ -1,6 +1,6 @@
 """The weights of a job's fusion, from its training scans."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -19,7 +19,9 @@ _FOLDS = 2
 _MOST_SCANS = 1000  # in each fold
 
 
-def fusion_weights(store: Store, subjects: Array, held_out_templates: HeldOutTemplates, far: float) -> dict[str, float]:
+def fusion_weights(
+    store: Store, subjects: Array, held_out_templates: HeldOutTemplates, far: float, doubted: Collection[str]
+) -> dict[str, float]:
     """Learn each method's weight.
 
     A trained method's scores on its own training scans are too good. So the training subjects are halved, and each
@@ -30,6 +32,7 @@ def fusion_weights(store: Store, subjects: Array, held_out_templates: HeldOutTem
         subjects: (training scans,) each scan's subject.
         held_out_templates: trains the methods on some of the training scans, and returns the templates of others.
         far: the headline false accept rate.
+        doubted: the methods that may have been trained on these subjects before the job, so that halving is no help.
 
     Returns:
         The weights by method, which add up to 1.
@@ -37,7 +40,7 @@ def fusion_weights(store: Store, subjects: Array, held_out_templates: HeldOutTem
     Raises:
         InputError: if the training scans have too few genuine pairs to learn from.
     """
-    from facegrid.evaluation.fusion import learn_weights, standardised_pairs  # it imports scipy, which is slow
+    from facegrid.evaluation.fusion import learn_weights_with_doubt, standardised_pairs  # scipy is slow to import
 
     subjects, folds = codes(subjects), []
     _require_subjects(int(np.count_nonzero(np.bincount(subjects) > 1)))
@@ -47,7 +50,8 @@ def fusion_weights(store: Store, subjects: Array, held_out_templates: HeldOutTem
         folds.append(standardised_pairs(matrices, subjects[rows]))
     genuine, owners, impostor = (np.concatenate(parts) for parts in zip(*folds, strict=True))
     _require_subjects(len(np.unique(owners)))
-    weights = learn_weights(genuine, owners, impostor, far)
+    is_doubted = np.array([name in doubted for name in templates])
+    weights = learn_weights_with_doubt(genuine, owners, impostor, far, is_doubted)
     # Rounded, so that the weights that are reported give the same scores again.
     return {name: float(f"{weight:.3g}") for name, weight in zip(templates, weights, strict=True)}
 

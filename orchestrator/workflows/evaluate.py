@@ -60,10 +60,12 @@ class EvaluationJob(ReportJob):
     Attributes:
         models: by name, the key of the stored model of each method that is not to be trained.
         subjects_trained_on: for those methods, how many test subjects trained the model, or None if that is unknown.
+        trained_elsewhere: the methods that may have been trained on the training people before the job.
     """
 
     models: dict[str, Key] = Field({})
     subjects_trained_on: dict[str, int | None] = Field({})
+    trained_elsewhere: tuple[str, ...] = ()
 
     def run(self, runner: Runner, job_id: str) -> JobResult:
         scans, options, methods = self.scans, self.scan_options, self.methods
@@ -96,6 +98,7 @@ class EvaluationJob(ReportJob):
             training=scans.database.select(training if learns else np.empty(0, int)),
             training_templates=training_templates,
             held_out_templates=held_out_templates,
+            trained_elsewhere=self.trained_elsewhere,
             about=about,
         )
         if self.published:

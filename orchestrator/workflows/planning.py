@@ -9,7 +9,7 @@ import numpy as np
 from facegrid.errors import InputError
 from facegrid.evaluation.settings import Scoring
 from facegrid.methods.method import Method
-from facegrid.methods.networks import GivenEmbeddings
+from facegrid.methods.networks import BatchNetwork, GivenEmbeddings
 from facegrid.methods.presets import DEFAULT_METHOD
 from facegrid.methods.vectors import Cosine
 from facegrid.recognition.model import Model
@@ -65,7 +65,7 @@ def evaluation_job(
     job_file = repeating_text(asked, scoring, {name: others.get(name) for name in methods})
     methods, scans = _with_embeddings(methods, asked.embeddings, scans, store)
     names = ", ".join(methods) if len(methods) <= _MOST_NAMES_IN_TITLE else f"{len(methods)} methods"
-    fields = {
+    fields: dict[str, Any] = {
         "title": f"{asked.experiment or names} on {short_name(asked.database)}",
         "scans": scans,
         "methods": methods,
@@ -80,6 +80,8 @@ def evaluation_job(
     fields["scoring"] = evaluation.prepare(scoring, scans.database.select(scans.rows("test")), store, Path())
     if model:
         fields |= _using(model, scans, store)
+    if scoring.fuse is True:
+        fields |= _for_learning_a_fusion(methods, model, fields["scans"])
     return EvaluationJob.model_validate(fields)
 
 
@@ -144,6 +146,22 @@ def _with_embeddings(
             stage = stages[method.describe.name]
             completed[name] = method.replace(preprocess=stage, fit=stage, describe=stage)
     return completed, scans
+
+
+def _for_learning_a_fusion(methods: Mapping[str, Method], model: Model | None, scans: Catalogue) -> dict[str, Any]:
+    """The fields that name the methods whose scores on the training scans may be too good, and tell the user."""
+    names = [name for name, method in methods.items() if isinstance(method.describe, BatchNetwork | GivenEmbeddings)]
+    if model and model.name not in names:
+        trained_on = set(model.trained_on.astype(str).tolist())
+        if any(file.digest in trained_on for file in scans.scan_files(scans.rows("train"))):
+            names.append(model.name)
+    if not names:
+        return {}
+    note = (
+        f"The fusion's weights are learnt from the training people. If they trained {', '.join(names)} too, "
+        "the weights may be poor. Then give other people with --train, or state the weights in a job file."
+    )
+    return {"scans": scans.with_notes(note), "trained_elsewhere": names}
 
 
 def _using(model: Model, scans: Catalogue, store: Store) -> dict[str, Any]:

@@ -92,6 +92,22 @@ def test_embeddings_are_swept_fused_and_repeated_like_any_method(lab, vectors):
     assert lab.json("evaluate", "out/job.toml", "--out", "again")["methods"] == first
 
 
+def test_embeddings_that_know_the_training_people_by_heart_do_not_take_over_a_fusion(lab):
+    random = np.random.default_rng(0)
+    people = random.normal(size=(15, 16)).repeat(4, axis=0)
+    noise = np.where(np.arange(60) < 20, 0.01, 2)  # the first 20 scans are the training scans
+    embeddings = people + noise[:, None] * random.normal(size=(60, 16))
+    np.savez(lab.folder / "v.npz", paths=[f"scan{number}.npy" for number in range(60)], embeddings=embeddings)
+    run = lab.run(
+        "evaluate", "scans", "--embeddings", "v.npz", "--method", "toy", "--fuse", "--far", 0.1, "--out", "out"
+    )
+    metrics = json.loads((lab.folder / "out/metrics.json").read_text())
+    assert "If they trained v too" in run.stderr
+    assert metrics["fusion_weights"]["v"] <= 1 / 3
+    aucs = {name: results["all-vs-all"]["auc"] for name, results in metrics["methods"].items()}
+    assert aucs["fusion"] > aucs["toy"] - 0.01 > aucs["v"]
+
+
 def test_embeddings_alone_upload_nothing_to_a_cluster(cluster, vectors):
     cluster.worker()
     cluster.evaluate("--embeddings", "ours=v.npz")
