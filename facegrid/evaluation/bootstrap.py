@@ -183,7 +183,7 @@ class ResampledCurves:
 
     def auc(self, estimate: float) -> Array:
         """Return (resamples,) areas under the ROC, given the exact area of the data."""
-        return _around(estimate, -np.trapezoid(self.rate, self.far, axis=1))
+        return _around(estimate, np.abs(np.trapezoid(self.rate, self.far, axis=1)))
 
 
 def _at_crossing(falling: Array, values: Array) -> Array:

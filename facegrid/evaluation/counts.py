@@ -157,7 +157,7 @@ class ScoreCounts:
         """Return the chance that a genuine pair outscores an impostor pair, a tie counting as half."""
         far = np.concatenate([[1], self.false_accepts / self.impostor_count, [0]])
         rate = np.concatenate([[1], self.true_accepts / len(self.genuine), [0]])
-        return float(-np.trapezoid(rate, far))
+        return float(abs(np.trapezoid(rate, far)))  # `far` falls, and negating an area of 0 would give -0.0
 
     def d_prime(self) -> float:
         """Return the distance between the means of the finite scores in pooled standard deviations, or NaN."""

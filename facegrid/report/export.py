@@ -1,11 +1,12 @@
 """A report's plots as PDF and SVG, and its tables as CSV and LaTeX, for a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from facegrid.databases.table_writing import write_table
 from facegrid.report.charts import Chart
-from facegrid.report.earlier_files import exported_files, move_aside
+from facegrid.report.earlier_files import exported_files, keeping_earlier, move_aside
 from facegrid.report.findings import Findings, file_names
 from facegrid.report.group_tables import HeatMap
 from facegrid.report.latex import latex
@@ -18,22 +19,28 @@ _Plots = dict[str, tuple[Chart | HeatMap, Mapping[str, str]]]  # by name, each w
 
 
 def export(findings: Findings, folder: Path) -> None:
-    """Write a job's tables and plots into `folder`/tables and `folder`/plots, and move stale ones aside."""
+    """Write a job's tables and plots into `folder`/tables and `folder`/plots, and move other ones aside."""
     from facegrid.report.plots import save_plot
 
     tables, plots = _tables_and_plots(findings)
-    written = _write_tables(tables, folder / "tables")
-    (folder / "plots").mkdir(exist_ok=True)
-    for name, file in file_names(plots).items():
-        paths = [folder / "plots" / f"{file}.{suffix}" for suffix in ("pdf", "svg")]
-        save_plot(*plots[name], paths)
-        written += paths
+    table_paths = _paths(tables, folder / "tables", "csv", "tex")
+    plot_paths = _paths(plots, folder / "plots", "pdf", "svg")
+    written = [*chain(*table_paths.values(), *plot_paths.values())]
     move_aside(folder, [path for path in exported_files(folder) if path not in written])
+    with keeping_earlier(folder, written):
+        for name, paths in table_paths.items():
+            _write_table(tables[name], *paths)
+        for name, paths in plot_paths.items():
+            save_plot(*plots[name], paths)
 
 
 def export_tables(findings: Findings, folder: Path) -> None:
     """Write only a job's tables, into `folder`/tables."""
-    _write_tables(_tables_and_plots(findings)[0], folder / "tables")
+    tables, _ = _tables_and_plots(findings)
+    table_paths = _paths(tables, folder / "tables", "csv", "tex")
+    with keeping_earlier(folder, chain(*table_paths.values())):
+        for name, paths in table_paths.items():
+            _write_table(tables[name], *paths)
 
 
 def _tables_and_plots(findings: Findings) -> tuple[dict[str, ResultTable], _Plots]:
@@ -52,15 +59,15 @@ def _tables_and_plots(findings: Findings) -> tuple[dict[str, ResultTable], _Plot
     return tables, plots
 
 
-def _write_tables(tables: Mapping[str, ResultTable], folder: Path) -> list[Path]:
+def _paths(names: Iterable[str], folder: Path, *suffixes: str) -> dict[str, list[Path]]:
+    """Make the folder, and return each name's files in it."""
     folder.mkdir(parents=True, exist_ok=True)
-    written = []
-    for name, file in file_names(tables).items():
-        csv_path, latex_path = folder / f"{file}.csv", folder / f"{file}.tex"
-        _write_csv(tables[name], csv_path)
-        latex_path.write_text(latex(tables[name]), encoding="utf-8", errors="backslashreplace")
-        written += [csv_path, latex_path]
-    return written
+    return {name: [folder / f"{file}.{suffix}" for suffix in suffixes] for name, file in file_names(names).items()}
+
+
+def _write_table(table: ResultTable, csv_path: Path, latex_path: Path) -> None:
+    _write_csv(table, csv_path)
+    latex_path.write_text(latex(table), encoding="utf-8", errors="backslashreplace")
 
 
 def _write_csv(table: ResultTable, path: Path) -> None:

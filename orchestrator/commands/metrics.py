@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
@@ -14,10 +15,11 @@ from facegrid.errors import InputError
 from facegrid.evaluation.files.matrices import ScoreMatrix
 from facegrid.evaluation.files.options import ScoreFileOptions, ScoreFormat
 from facegrid.evaluation.files.reading import read_lists, read_named_matrix, read_scores
-from facegrid.evaluation.files.writing import ExportFormat, write_scores
+from facegrid.evaluation.files.writing import SCORE_FILES, ExportFormat, write_scores
 from facegrid.evaluation.score_list import ScoreList
 from facegrid.evaluation.settings import DEFAULT_FAR, checked_fars
 from facegrid.evaluation.verification import Result
+from facegrid.report.earlier_files import earlier_metrics, keeping_earlier, move_other_report_aside
 from facegrid.report.findings import Findings, refuse_job_folder
 from orchestrator.commands.scoring_options import By, Fars, Protocols, scoring_flags
 
@@ -97,7 +99,7 @@ def metrics(
     job = {"settings": {"command": ["facegrid", *sys.argv[1:]]}, "notes": list(scores.notes if scores else ())}
     findings = Findings.gather({name: results}, job=job)
     if out:
-        _write(findings, out, scores, formats, inputs=[path for path in (score_file, genuine, impostor) if path])
+        _write(findings, out, scores, formats, inputs=[path for path in (score_file, genuine, impostor, mask) if path])
     _print(findings.metrics["methods"][name], as_json=as_json, on_database=bool(database))
 
 
@@ -119,8 +121,9 @@ def _on_database(
     from facegrid.evaluation.masks import read_masks
     from facegrid.evaluation.selection import choose_protocols
     from facegrid.evaluation.settings import Scoring
+    from facegrid.fields import validated
 
-    scoring = Scoring(**flags)
+    scoring = validated(Scoring, flags)
     labels = labels_for(matrix, open_database(database, labels=more_labels, needs_training=False).columns)
     protocols, _ = choose_protocols(labels, scoring.protocols, read_masks(scoring, labels, Path()))
     return matrix_results(matrix, labels, protocols, scoring), lambda: protocol_scores(matrix, labels, protocols[0])
@@ -155,13 +158,22 @@ def _write(
     from facegrid.report.page import write_page
 
     refuse_job_folder(out)
-    if formats and any(path.resolve().parent == out.resolve() for path in inputs):
+    holds_inputs = any(path.resolve().parent == out.resolve() for path in inputs)
+    if formats and holds_inputs:
         raise InputError(
             f"{out} holds the scores being read. Choose another --out, so that nothing there is overwritten."
         )
-    if scores:
-        for layout in formats:
-            for path in write_scores(scores, out, layout):
+    earlier_exports = SCORE_FILES if earlier_metrics(out) and not holds_inputs else ()
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out) as unfinished:  # so that a format that is refused changes nothing
+        if scores:
+            for layout in formats:
+                write_scores(scores, Path(unfinished), layout)
+        move_other_report_aside(out, findings.metrics, earlier_exports)
+        exports = {out / path.name: path for path in sorted(Path(unfinished).iterdir())}
+        with keeping_earlier(out, exports):
+            for path, written in exports.items():
+                written.rename(path)
                 print(f"Wrote {path}", file=sys.stderr)
     findings.write(out)
     write_page(findings, out / "report.html")

@@ -17,6 +17,7 @@ from facegrid.audit.tables import TABLES, summary_lines, write_tables
 from facegrid.errors import InputError, ScanError
 from facegrid.pipeline import subject_numbers
 from facegrid.recognition.model import Model
+from facegrid.report.earlier_files import keeping_earlier
 from facegrid.scans.scan import Scan
 from orchestrator.names import short_name
 from orchestrator.printing import printable
@@ -35,6 +36,7 @@ from tasks.task import FatalTaskError
 from workers.settings import Settings
 
 MANIFEST = "corrected_manifest.csv"
+_FILES = (MANIFEST, "report.html", "failures.csv", *(f"{table}.csv" for table in TABLES))
 _PAIRS_A_TASK = 32
 _AUDIT, _LABEL_FINDINGS = TypeAdapter(Audit), TypeAdapter(LabelFindings)
 
@@ -64,11 +66,12 @@ class AuditJob(ModelJob):
         return JobResult(data, task.outputs(), self.failures(templates))
 
     def write(self, store: Store, data: Any, folder: Path) -> None:
-        """Write the tables, the corrected manifest and the page."""
+        """Write the tables, the corrected manifest and the page. Those of another audit are moved aside."""
         audit = _AUDIT.validate_python(data["audit"])
         rows = np.array(data["rows"])
-        write_tables(audit, folder)
-        self._write_manifest(audit, rows, folder / MANIFEST)
+        with keeping_earlier(folder, [folder / name for name in _FILES]):
+            write_tables(audit, folder)
+            self._write_manifest(audit, rows, folder / MANIFEST)
         facts = {"title": self.title, "audited": len(rows), "failed": len(self.scans) - len(rows), **data["about"]}
         write_audit_page(audit, facts, self._reader(store) if self.faces else None, folder / "report.html")
 
@@ -139,7 +142,7 @@ def audit_job(
     out: Path,
 ) -> AuditJob:
     """Return the job that audits the selected scans with this model. `out` is the folder for its files."""
-    written = {(out / name).resolve() for name in [MANIFEST, "failures.csv", *(f"{table}.csv" for table in TABLES)]}
+    written = {(out / name).resolve() for name in _FILES}
     for given in filter(None, [selection.database, selection.labels, selection.landmarks]):
         if Path(given).resolve() in written:
             raise InputError(f"the audit would overwrite {given}; choose another --out")

@@ -10,6 +10,7 @@ from facegrid.databases.tables import decode_table, read_table_bytes
 from facegrid.errors import InputError
 from facegrid.pipeline import subject_numbers
 from facegrid.recognition.model import Model
+from facegrid.report.earlier_files import keeping_earlier
 from orchestrator.names import short_name
 from orchestrator.progress import Tracker
 from orchestrator.runner import Runner
@@ -55,11 +56,13 @@ class GroupJob(ModelJob):
         return JobResult(data, task.outputs(), self.failures(templates))
 
     def write(self, store: Store, data: Any, file: Path) -> None:
-        """Write the manifest."""
+        """Write the manifest. An earlier one that differs is moved aside, because a user may have corrected it."""
         _check_replaceable(file)
         digits = len(str(max(data["person"]) + 1))
         subjects = [f"person-{number + 1:0{digits}}" for number in data["person"]]
-        write_manifest(file, self.scans, self.scan_options, {"subject": subjects, "confidence": data["confidence"]})
+        labels = {"subject": subjects, "confidence": data["confidence"]}
+        with keeping_earlier(file.parent, [file]):
+            write_manifest(file, self.scans, self.scan_options, labels)
 
     def show(self, data: Any) -> None:
         """Print how many people were found."""

@@ -16,6 +16,11 @@ from facegrid.evaluation.pairs import Pairs
 from facegrid.evaluation.score_list import Scans, ScoreList
 
 ExportFormat = Literal["lists", "2col", "4col", "5col", "bee", "npz"]
+# The name of every file that `write_scores` can write.
+SCORE_FILES = (
+    *("genuine.txt", "impostor.txt", "scores-2col.txt", "scores-4col.txt", "scores-5col.txt", "scores.npz"),
+    *("scores.mtx", "scores.mask", "scans.xml", "queries.xml", "targets.xml"),
+)
 
 _Lines = tuple[Pairs, Array | str, Array | str]  # pairs, and the text for each target and for each query
 _CHUNK = 1 << 16

@@ -3,11 +3,13 @@
 import csv
 import json
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from facegrid.evaluation import evaluate_matrix
+from facegrid.evaluation.files.writing import ExportFormat
 from orchestrator.cli import main
 from orchestrator.commands.metrics import metrics
 from tests.facegrid.evaluation.people import people
@@ -134,3 +136,34 @@ def test_frgcs_masks_end_in_mtx(facegrid, scored, tmp_path):
     (tmp_path / "roc3/scores.mask").rename(tmp_path / "roc3/maskIII.mtx")
     result = json.loads(facegrid("metrics good.npz --database manifest.csv --protocol roc3/maskIII.mtx --json"))
     assert result["protocols"]["maskIII"]["verification_rate"] == scored["roc3"]["verification_rate"]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_an_export_moves_an_earlier_one_aside_with_its_report(facegrid, scored, tmp_path):
+    out, every_format = tmp_path / "out", " ".join(f"--export {name}" for name in get_args(ExportFormat))
+    for _ in range(2):
+        facegrid(f"metrics good.npz --database manifest.csv --protocol all-vs-all --out out {every_format}")
+    assert not (out / "earlier").exists()
+    first = contents(out)
+    facegrid("metrics poor.npz --database manifest.csv --protocol all-vs-all --out out --export lists")
+    assert contents(out / "earlier/1") == first
+    assert set(contents(out)) == {"genuine.txt", "impostor.txt", "metrics.json", "details.json", "report.html"}
+
+
+def test_an_export_keeps_a_users_file_and_a_refused_one_changes_nothing(facegrid, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "genuine.txt").write_text("mine")
+    (tmp_path / "a.txt").write_text("0.9\n0.8\n")
+    (tmp_path / "b.txt").write_text("0.1\n0.2\n")
+    facegrid("metrics --genuine a.txt --impostor b.txt --out out --export lists")
+    assert contents(out / "earlier/1") == {"genuine.txt": b"mine"}
+    before = contents(out)
+    facegrid("metrics --genuine b.txt --impostor a.txt --out out --export lists --export 4col", code=2)
+    assert contents(out) == before
+    facegrid("metrics --genuine out/impostor.txt --impostor out/genuine.txt --out out")
+    assert contents(out)["genuine.txt"] == before["genuine.txt"]
+    assert '"auc": 0.0,' in (out / "metrics.json").read_text()

@@ -66,6 +66,13 @@ def test_an_audit_writes_its_findings_and_a_manifest_that_is_right(site):
     assert "would overwrite" in site.run("audit", "out/corrected_manifest.csv", *TOY, "--out", "out", code=2).stderr
     assert site.json("results", site.last_job())["mislabelled"][0]["suggested"] == "p0"
 
+    site.run("audit", "faces", *TOY, "--out", "out")
+    assert not (out / "earlier").exists()
+    (out / "corrected_manifest.csv").write_text("edited")
+    site.run("audit", "faces", *TOY, "--out", "out")
+    assert (out / "earlier/1/corrected_manifest.csv").read_text() == "edited"
+    assert {path.name for path in (out / "earlier/1").iterdir()} == {path.name for path in out.glob("*.*")}
+
 
 def test_grouping_ignores_names_and_keeps_the_users_edits(site):
     for number in range(40):  # folders that look like subjects, and eight files that are in none
@@ -81,7 +88,10 @@ def test_grouping_ignores_names_and_keeps_the_users_edits(site):
     expected = [*(list(range(start, start + 4)) for start in range(0, 44, 4)), [44, 45, 46], [47]]
     assert sorted(map(sorted, people.values())) == expected
 
+    regrouped = file.read_text().replace("person-02", "person-03")
+    file.write_text(regrouped)
     site.run("group", "faces", *TOY, "--out", file)
+    assert (file.parent / "earlier/1/people.csv").read_text() == regrouped
     file.write_text(file.read_text().replace("person-01", "Ann"))
     assert "your own labels" in site.run("group", "faces", *TOY, "--out", file, code=2).stderr
 
