@@ -132,7 +132,7 @@ def _arrange(columns: Mapping[str, ArrayLike], settings: Mapping[str, Any]) -> t
     texts["subject"] = np.array([clean_name(name) for name in texts["subject"].tolist()], str)
     texts.setdefault("path", np.strings.zfill(np.arange(count).astype(str), len(str(count))))
     try:
-        scoring = Scoring(**settings)
+        scoring = Scoring.model_validate(settings)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         raise InputError(f"{name} cannot be {settings[name]!r}. docs/evaluation.md describes it.") from None

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from facegrid.errors import InputError
-from facegrid.fields import ONE_OR_MANY
+from facegrid.fields import ONE_OR_MANY, FrozenSettings
 
 STANDARD_FARS = (1e-06, 1e-05, 0.0001, 0.001, 0.01, 0.1)
 DEFAULT_FAR = 0.001
@@ -22,11 +22,7 @@ def checked_fars(fars: Sequence[float]) -> Sequence[float]:
     return fars
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Condition(_Settings):
+class Condition(FrozenSettings):
     """A test of one column. A single value or a list of values stands for `one_of`.
 
     Attributes:
@@ -53,7 +49,7 @@ class Condition(_Settings):
         return {name: plain(item) for name, item in fields.items()}
 
 
-class CustomProtocol(_Settings):
+class CustomProtocol(FrozenSettings):
     """A user's protocol: conditions on the manifest's columns, or a BEE mask with its two signature sets.
 
     Attributes:
@@ -68,8 +64,8 @@ class CustomProtocol(_Settings):
     """
 
     name: Annotated[str, Field(min_length=1)]
-    queries: dict[str, Condition] = {}
-    targets: dict[str, Condition] = {}
+    queries: dict[str, Condition] = Field(default={})
+    targets: dict[str, Condition] = Field(default={})
     same: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
     measure: Literal["verification", "identification", "both"] = "verification"
     mask: str | None = None
@@ -83,7 +79,7 @@ class CustomProtocol(_Settings):
         return self
 
 
-class Scoring(_Settings):
+class Scoring(FrozenSettings):
     """What an evaluation measures.
 
     Attributes:
@@ -102,4 +98,4 @@ class Scoring(_Settings):
     normalise: Annotated[tuple[Normalisation, ...], ONE_OR_MANY] = ()
     fuse: bool | dict[str, Annotated[float, Field(gt=0)]] = False
     save_scores: bool = False
-    stored_masks: dict[str, str] = {}
+    stored_masks: dict[str, str] = Field(default={})

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from facegrid.arrays import Array, Arrays
+from facegrid.fields import FrozenSettings
 from facegrid.inspection.picture import Picture
 from facegrid.methods.stages import Describer, Fitter, Matcher
 from facegrid.parameters import FACE_MODEL, parameter_digest
@@ -74,10 +75,8 @@ class WalshPackets(Describer):
         return image_pictures(fitted["mesh"], self.image_px)
 
 
-class AreaWeights(BaseModel):
+class AreaWeights(FrozenSettings):
     """The weight of each area of the face in a score. It is low where expressions, hair and beards change a face."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     nose: PositiveWeight = 2
     eyes: PositiveWeight = 1

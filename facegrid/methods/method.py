@@ -3,10 +3,10 @@
 from importlib.metadata import entry_points
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, model_validator
+from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
 from facegrid.errors import InputError
-from facegrid.fields import validated
+from facegrid.fields import FrozenSettings, validated
 from facegrid.methods import (  # noqa: F401  (importing them defines the built-in kinds)
     exports,
     finding,
@@ -48,7 +48,7 @@ AnyStage: TypeAlias = Annotated[SerializeAsAny[Stage], _BY_KIND]
 AnyMatcher: TypeAlias = Annotated[SerializeAsAny[Matcher], _BY_KIND]
 
 
-class Method(BaseModel):
+class Method(FrozenSettings):
     """The stages that lead from a scan to a score.
 
     `Method.model_validate(method.model_dump(mode="json"))` gives the method back, wherever its stages are installed.
@@ -59,8 +59,6 @@ class Method(BaseModel):
         describe: computes the features of the fitted face.
         match: learns from features, makes templates of them, and scores the templates.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     preprocess: Annotated[SerializeAsAny[Preprocessor], _BY_KIND]
     fit: Annotated[SerializeAsAny[Fitter], _BY_KIND]

@@ -7,10 +7,11 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
+from pydantic import PrivateAttr, field_validator
 
 from facegrid.arrays import Array, Arrays
 from facegrid.errors import ScanError
+from facegrid.fields import FrozenSettings
 from facegrid.inspection.picture import Picture
 
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def _plugin_packages() -> set[str]:
     return {_package(plugin.module) for plugin in entry_points(group=PLUGIN_GROUP)}
 
 
-class Stage(BaseModel):
-    """One step of a method. The fields of a subclass are its settings.
+class Stage(FrozenSettings):
+    """One step of a method. The fields of a subclass are its settings. A wrong setting raises InputError.
 
     Attributes:
         kind: the name of the class in job files, in models and on workers. A subclass that sets no kind, or sets the
@@ -55,8 +56,6 @@ class Stage(BaseModel):
         version: raise it whenever the same settings and input give another output.
         compatible_from: the oldest version whose models and templates still work with this version.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: str
     version: ClassVar[int] = 1

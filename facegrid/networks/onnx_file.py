@@ -1,6 +1,7 @@
 """Checking and running a network in the ONNX format. It needs the optional packages onnx and onnxruntime."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,14 @@ _CPU = "CPUExecutionProvider"
 _KNOWN_DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "com.microsoft"}  # of the operators that onnxruntime itself has
 _NATIVE_CODE_OPERATORS = {"EPContext", "Snpe"}  # they load compiled programs
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
+# By a pattern in onnxruntime's message, which is all that tells its errors apart.
+_CAUSES = {
+    "IR version|official support": "it is in a newer version of ONNX than the installed onnxruntime reads. "
+    "Upgrade onnxruntime, or export the network with an older opset",
+    "No Op registered|NOT_IMPLEMENTED": "it uses an operator that the installed onnxruntime does not have for its "
+    "opset and type of numbers. Upgrade onnxruntime, or export the network again in float32",
+    "bad.alloc|[Ff]ailed to allocate|out of memory": "there is not enough memory for it",
+}
 _IN_MEMORY: "WeakValueDictionary[str, Network]" = WeakValueDictionary()
 
 
@@ -80,9 +89,8 @@ class Network:
         try:
             (result,) = self._session.run([output], {fed.name: batch.astype(_INPUT_TYPES[fed.type], copy=False)})
         except Exception as error:  # onnxruntime's errors have no common base class
-            raise InputError(
-                f"{self.name} cannot be run on an input of the shape {batch.shape}. {_said(error)}"
-            ) from error
+            cause = _cause(error, "its layers do not fit this input. Use the input and size that it was made for")
+            raise InputError(f"{self.name} cannot be run on an input of the shape {batch.shape}: {cause}.") from error
         if not isinstance(result, np.ndarray) or result.shape[:1] != (len(batch),):
             raise InputError(f"the output `{output}` of {self.name} does not have one row for each scan")
         return result
@@ -110,7 +118,8 @@ class Network:
         try:
             session = onnxruntime.InferenceSession(self.data, options, providers=[provider])
         except Exception as error:
-            raise InputError(f"{self.name} cannot be loaded as a network. {_said(error)}") from error
+            cause = _cause(error, "its layers do not fit together. Export it again")
+            raise InputError(f"{self.name} cannot be loaded as a network: {cause}.") from error
         inputs = session.get_inputs()
         if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES:
             found = ", ".join(f"{each.name} of {each.type}" for each in inputs) or "none"
@@ -144,6 +153,5 @@ def _messages(message: Any) -> Iterator[Any]:
                 yield from _messages(inner)
 
 
-def _said(error: Exception) -> str:
-    cause = " ".join(str(error).split(" : ")[-1].split())
-    return f"onnxruntime gives this reason: {cause[:300]}"
+def _cause(error: Exception, otherwise: str) -> str:
+    return next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, str(error))), otherwise)

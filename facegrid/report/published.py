@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from facegrid.fields import FrozenSettings
 from facegrid.report.tables import Cell, Number, ResultTable
 
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
-class Published(BaseModel):
+class Published(FrozenSettings):
     """A job file's table `published`.
 
     Attributes:
@@ -21,12 +22,10 @@ class Published(BaseModel):
         steps: the same for a selection of regions, by "folds" or "test": each region added, and the rate then.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
     source: str
     database: str
-    rates: dict[str, dict[str, Percent | tuple[Percent, Percent]]] = {}
-    steps: dict[str, list[tuple[int, Percent]]] = {}
+    rates: dict[str, dict[str, Percent | tuple[Percent, Percent]]] = Field(default={})
+    steps: dict[str, list[tuple[int, Percent]]] = Field(default={})
 
 
 def published_number(published: Mapping[str, Any], group: str, name: str) -> Number:

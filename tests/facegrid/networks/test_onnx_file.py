@@ -69,3 +69,19 @@ def test_a_provider_that_is_not_there_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv(PROVIDER_VARIABLE, "QuantumExecutionProvider")
     with pytest.raises(InputError, match=r"has only .*CPUExecutionProvider"):
         Network.read(write_network(tmp_path / "net.onnx", ["n", 3, 16, 16])).run(np.zeros((1, 3, 16, 16)))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda model: setattr(model, "ir_version", 99), "newer version of ONNX"),
+        (lambda model: setattr(model.opset_import[0], "version", 99), "newer version of ONNX"),
+        (lambda model: setattr(model.graph.node[0], "op_type", "Unheard"), "an operator that the installed"),
+        (lambda model: model.graph.node[0].input.insert(0, "absent"), "do not fit together. Export it again.$"),
+        (lambda model: None, r"shape \(1, 3, 8, 8\): its layers do not fit this input. Use .* made for.$"),
+    ],
+)
+def test_the_cause_of_a_failure_is_said_in_plain_words(tmp_path, change, cause):
+    network = Network.read(write_network(tmp_path / "net.onnx", ["n", 3, 16, 16], change=change))
+    with pytest.raises(InputError, match=cause):
+        network.run(np.zeros((1, 3, 8, 8), np.float32))
