@@ -3,6 +3,7 @@ BIN := .venv/bin
 UV := .tools/uv/bin/uv
 SERVICES := $(CURDIR)/.tools/services
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+PROGRAMS := redis-server minio docker-compose
 export PATH := $(PATH):$(SERVICES)/bin
 
 .PHONY: install demo cluster services test lint
@@ -12,18 +13,21 @@ install: .venv/.synced
 demo: install
 	$(BIN)/facegrid demo
 
+cluster: PROGRAMS := redis-server minio
 cluster: install services
 	@command -v redis-server >/dev/null && command -v minio >/dev/null
 	$(BIN)/facegrid init
 	@echo "Submit jobs from another terminal. Ctrl-C stops the cluster."
 	@PATH="$(CURDIR)/$(BIN):$$PATH" exec honcho start
 
-# The programs that the cluster and its tests need, from conda-forge if they are not on PATH.
+# Fetch the PROGRAMS from conda-forge if they are not on PATH. Only one test needs docker-compose.
 services:
-	@if (command -v redis-server && command -v minio && command -v docker-compose) >/dev/null; then :; \
+	@missing=$$(for program in $(PROGRAMS); do command -v $$program >/dev/null || printf ' %s' $$program; done); \
+	if [ -z "$$missing" ]; then :; \
 	elif [ -n "$(CONDA)" ]; then \
+		echo "Fetching from conda-forge into $(SERVICES):$$missing"; \
 		"$(CONDA)" create -q -y -p "$(SERVICES)" --override-channels -c conda-forge redis-server minio-server docker-compose; \
-	else echo "No micromamba, mamba or conda: redis-server and minio (and docker-compose, for one test) must be on PATH."; fi
+	else echo "These programs are not on PATH, and there is no micromamba, mamba or conda to fetch them:$$missing"; fi
 
 test: lint services
 	$(BIN)/pytest -n 3 --dist loadfile  # the fault tests mostly wait, so other files run beside them
