@@ -62,3 +62,10 @@ def test_networks(lab):
     assert first["methods"]["small"]["all-vs-all"]["auc"] > 0.8
     with Image.open(lab.folder / "roc.png") as picture:
         assert any(blue > red + 100 for _, (red, _, blue, _) in picture.getcolors(1 << 20))
+
+
+def test_the_readmes_first_commands_run_on_the_demos_scans(lab):
+    write_database(lab.folder / "facegrid-demo/scans", train_subjects=30, test_subjects=2, scans_each=2)
+    lines = examples("../README.md", "sh")[0].splitlines()
+    printed = run(lab, "sh", "-ec", "\n".join(line for line in lines if line.startswith("facegrid ")))
+    assert "results/report.html" in printed and "same person" in printed and "findings/report.html" in printed
