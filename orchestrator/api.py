@@ -87,7 +87,7 @@ def evaluate(
         landmarks: a file or folder of your own landmarks.
         scans: the unit, axes and camera of the files.
         experiment: the name of one of the thesis's experiments, or a job file, to run on `database`.
-        folds: cross-validate over so many folds of subjects.
+        folds: cross-validate over this number of folds of subjects.
         fold_scans: the split to make the folds of.
         region_study: rate the face's 26 regions, or select among them.
         published: a paper's figures, to show beside the results.
@@ -252,6 +252,7 @@ def _settings(
 
 
 def _job_file_keys(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a function's `arguments` that were given and that are keys of a job file."""
     keys = stated(arguments)
     for name in ("database", "out", "store", "broker", "in_place", "concurrency"):
         keys.pop(name, None)
@@ -274,6 +275,7 @@ def _run(make_job: JobMaker, out: Location, settings: Settings) -> tuple[Job, Jo
     job, store = _prepare(make_job, settings)
     status = register(job, settings, store, Path(_path(out, "out")))
     result = Driver(status, settings, store).run(job)
-    for first in result.failures[:1]:
+    if result.failures:
+        first = result.failures[0]
         log.warning("%d scan(s) failed, such as %s: %s", result.failed_scans, first.path, first.cause)
     return job, result

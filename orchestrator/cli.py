@@ -83,7 +83,7 @@ _MOST_UNGROUPED = 8  # options
 def main() -> None:
     """Run the program. It exits with 0 when the work finished, 2 for bad input, 130 after Ctrl-C and 1 otherwise."""
     for stream, errors in (sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace"):
-        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it could not hold the tables or every name
+        if isinstance(stream, io.TextIOWrapper):  # a redirected stream's own encoding may lack characters that we print
             stream.reconfigure(encoding="utf-8", errors=errors)
     if not {"--help", "-h"} & set(sys.argv):  # help keeps its colours, and shows no name from a file
         make_output_safe()
@@ -101,7 +101,7 @@ def main() -> None:
 
 
 def _program(wanted: list[str]) -> Any:
-    """The commands that are not wanted are only listed, unless a shell is asking for completions."""
+    """Build the command line. Only the `wanted` commands are imported, unless a shell is asking for completions."""
     is_completing = "_FACEGRID_COMPLETE" in os.environ
     app = typer.Typer(rich_markup_mode="markdown", pretty_exceptions_enable=False)
     app.callback()(_facegrid)
@@ -113,9 +113,7 @@ def _program(wanted: list[str]) -> Any:
             else:
                 app.command(name, short_help=summary, rich_help_panel=heading)(command)
     program: Any = typer.main.get_command(app)
-    for command in program.commands.values():
-        if len(command.params) > _MOST_UNGROUPED:
-            _group_options(command.params)
+    _tidy_help(program)
     return program
 
 
@@ -124,10 +122,16 @@ def _load(name: str) -> Any:
     return getattr(import_module(f"orchestrator.commands.{identifier}"), identifier)
 
 
-def _group_options(parameters: list[Any]) -> None:
+def _tidy_help(command: Any) -> None:
+    """Group the options of a command that has many, and show no value after a switch. Do the same for subcommands."""
     headings = {name: heading for heading, names in _OPTION_GROUPS.items() for name in names.split()}
-    for parameter in parameters:
-        parameter.rich_help_panel = headings.get(parameter.name)
+    for parameter in command.params:
+        if len(command.params) > _MOST_UNGROUPED:
+            parameter.rich_help_panel = headings.get(parameter.name)
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""  # Typer would show "<bool>", as if the switch took a value
+    for subcommand in getattr(command, "commands", {}).values():
+        _tidy_help(subcommand)
 
 
 def _print_version(asked: bool) -> None:
@@ -148,6 +152,7 @@ def _facegrid(
 
 
 def _explain(error: Exception) -> int:
+    """Print an error without a traceback, and return the exit code for it."""
     if isinstance(error, OSError) and error.filename:
         text = f"{error.filename2 or error.filename}: {error.strerror}"
     elif isinstance(error, InputError | StoreError | JobError | OSError):
@@ -160,8 +165,9 @@ def _explain(error: Exception) -> int:
 
 
 def _advice(error: Exception) -> Iterator[str]:
-    """For errors whose usual cause lies outside the command."""
-    if type(error) in (BrokerError, UnreachableError) and "FACEGRID_BROKER" in environment().keys() - os.environ.keys():
+    """Yield advice on the errors whose usual cause lies outside the command."""
+    is_no_answer = type(error) in (BrokerError, UnreachableError)  # not BrokerRefusedError, which is an answer
+    if is_no_answer and "FACEGRID_BROKER" in environment() and "FACEGRID_BROKER" not in os.environ:
         yield (
             f"The {ENV_FILE} in this folder names a cluster. Start that (`make cluster` does, on its head node), "
             "or run the command in another folder to do without it."

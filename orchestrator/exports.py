@@ -41,11 +41,16 @@ _FITTERS: dict[Export, Callable[[], Fitter]] = {
 
 
 def stages_for(export: Export, method: Method) -> tuple[Stage, ...]:
-    """Return the method's preprocessor with a fitter that makes the export: the method's own fitter, if that does."""
+    """Return the stages that a scan goes through for this export.
+
+    Templates take all the method's stages for a scan. Other exports take the method's preprocessor, and the fitter
+    that makes the export. If the method has such a fitter, its settings are kept.
+    """
     if export is Export.TEMPLATES:
         return method.scan_stages
-    fit = _FITTERS.get(export, FeaturePoints)()
-    return method.preprocess, method.fit if isinstance(method.fit, type(fit)) else fit
+    default_fitter = _FITTERS.get(export, FeaturePoints)()
+    fitter = method.fit if isinstance(method.fit, type(default_fitter)) else default_fitter
+    return method.preprocess, fitter
 
 
 def network_input(export: Export, method: Method, changes: Mapping[str, Any]) -> NetworkInput:

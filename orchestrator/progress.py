@@ -81,7 +81,8 @@ class Display:
     """Shows progress on stderr: as a bar on a terminal, and otherwise as a line every few seconds."""
 
     def __init__(self) -> None:
-        self._logged, self._trouble = 0.0, ""
+        self._last_line_time = 0.0
+        self._trouble = ""
         self._bar = None
         terminal = unwrapped(sys.stderr)
         if terminal.isatty():
@@ -104,8 +105,8 @@ class Display:
         self._trouble = trouble
         if self._bar:
             self._bar.update(self._row, description=printable(line), completed=done, total=total or None, refresh=True)
-        elif done < total and time.monotonic() - self._logged > _LOG_SECONDS:
-            self._logged = time.monotonic()
+        elif done < total and time.monotonic() - self._last_line_time > _LOG_SECONDS:
+            self._last_line_time = time.monotonic()
             print(line, file=sys.stderr)
 
     def close(self) -> None:
@@ -116,7 +117,7 @@ class Display:
 
 @contextmanager
 def shown() -> Iterator[Tracker]:
-    """Return a context that gives a tracker, and shows that tracker's progress on stderr until it ends."""
+    """Yield a tracker, and show its progress on stderr until the `with` block ends."""
     tracker, display = Tracker(), Display()
 
     def update() -> None:

@@ -1,1 +1,1 @@
-"""One module a command. `orchestrator.cli` lists them."""
+"""One module for each command that `orchestrator.cli` lists, and the flags and output that commands share."""

@@ -2,7 +2,6 @@
 
 import sys
 import webbrowser
-from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -75,18 +74,11 @@ def annotate(
 
 def _qualities(scans: "Database", flags: ScanOptions, method: "Method", concurrency: int | None) -> dict[str, float]:
     """The quality of the automatic fit for each path, or -1 where there is none. A capture's first file is used."""
-    from facegrid.databases.file_options import NO_FILE_OPTIONS
-    from orchestrator.inspection import inspect_scans
+    from orchestrator.inspection import database_files, inspect_scans
     from orchestrator.progress import shown
 
-    paths_by_options = defaultdict(list)
-    for path in scans.columns["path"].tolist():
-        paths_by_options[scans.options.get(path, NO_FILE_OPTIONS).applied(flags)].append(path)
-    qualities = {}
-    for options, paths in paths_by_options.items():
-        files = [str(scans.root / path) for path in paths]
-        with shown() as tracker:
-            results = inspect_scans(files, method, options, concurrency=concurrency, tracker=tracker)
-        for path, result in zip(paths, results, strict=True):
-            qualities[path] = result["quality"] if result["ok"] else -1
-    return qualities
+    paths = scans.columns["path"].tolist()
+    files = database_files(scans, flags)
+    with shown() as tracker:
+        results = inspect_scans([files[path] for path in paths], method, concurrency=concurrency, tracker=tracker)
+    return {path: result["quality"] if result["ok"] else -1 for path, result in zip(paths, results, strict=True)}

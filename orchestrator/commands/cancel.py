@@ -19,6 +19,7 @@ def cancel(job: JobArgument, store: StoreFlag = None, broker: BrokerFlag = None,
     if status.state == "finished":
         raise InputError(f"job {job} has already finished")
     opened.write(record(CANCELLED, job), made_from=[], durable=True)
+    # A job whose process has died never stops by itself, so the wait is counted from its last update.
     deadline = min(status.updated, time.time()) + _STOPPING_SECONDS
     while status.state == "running" and time.time() < deadline:
         time.sleep(0.2)

@@ -11,7 +11,8 @@ from facegrid.scans.options import ScanOptions
 from facegrid.scans.sidecars import with_sidecar
 from orchestrator.commands.options import JsonFlag
 from orchestrator.commands.scan_options import with_options_for_two_scans
-from orchestrator.commands.verdicts import FarFlag, decision_json, print_decision
+from orchestrator.commands.verdicts import FarFlag, ModelFlag, print_decision
+from orchestrator.galleries.answers import decision_json
 from orchestrator.printing import print_json
 from orchestrator.privacy import privately
 
@@ -20,7 +21,7 @@ from orchestrator.privacy import privately
 def compare(
     first: Annotated[Path, typer.Argument(metavar="A", help="The first scan.", show_default=False)],
     second: Annotated[Path, typer.Argument(metavar="B", help="The second scan.", show_default=False)],
-    model: Annotated[str, typer.Option(metavar="FILE|shipped", help="A model from `facegrid train`.")] = SHIPPED,
+    model: ModelFlag = SHIPPED,
     far: FarFlag = None,
     out: Annotated[Path | None, typer.Option(metavar="PICTURE.png", help="Draw where the two faces agree.")] = None,
     as_json: JsonFlag = False,
@@ -46,7 +47,7 @@ def compare(
         from facegrid.recognition.agreement import agreement_pictures
 
         pictures = agreement_pictures(loaded, templates, options)
-        heading = f"{verdict.capitalize()}: score {decision.score:.3g}, threshold {decision.threshold:.3g}"
+        heading = f"{verdict.capitalize()}: score {decision.score:.4g}, threshold {decision.threshold:.4g}"
         out.parent.mkdir(parents=True, exist_ok=True)
         with privately(out):
             write_sheet(out, [heading, f"A: {first}", f"B: {second}", *decision.notes], pictures)

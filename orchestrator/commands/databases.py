@@ -12,8 +12,8 @@ from orchestrator.printing import print_columns, print_json
 from orchestrator.progress import shown
 from orchestrator.scans.catalogue import Catalogue
 from orchestrator.scans.named import database_names, load_database
-from orchestrator.scans.opening import ScanSelection
 from orchestrator.upkeep.databases import add_database, remove_database
+from orchestrator.workflows.job_file import scan_selection
 from workers.settings import Settings
 
 databases = typer.Typer(help="Upload a database once, and then use it by name from any machine.")
@@ -37,8 +37,7 @@ def add(
 
     The scan options that you give are stored with these scans. Each addition may have other options.
     """
-    files = {key: str(path) for key, path in {"labels": labels, "landmarks": landmarks}.items() if path}
-    asked = ScanSelection(database=source, pattern=pattern, scans=scan_options, **files)
+    asked = scan_selection(source, labels=labels, pattern=pattern, landmarks=landmarks, scans=scan_options)
     with shown() as tracker:
         scans = add_database(name, asked, Settings.load(store), tracker)
     for note in scans.database.notes:
@@ -60,7 +59,7 @@ def list_databases(store: StoreFlag = None, as_json: JsonFlag = False) -> None:
     elif found:
         print_columns([_row(facts) for facts in found])
     else:
-        print(f"{opened.location} has no named databases.")
+        print(f"{opened.location} has no stored databases.")
 
 
 @databases.command()

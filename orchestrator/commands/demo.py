@@ -20,7 +20,7 @@ def demo(
     ),
 ) -> None:
     """Simulate a small database and evaluate it. It needs no services, and leaves your store alone."""
-    print(f"Simulating scans in {out / 'scans'}. The first run also compiles the kernels, once.", file=sys.stderr)
+    print(f"Simulating scans in {out / 'scans'}. The first run is slower, because it compiles code.", file=sys.stderr)
     manifest = write_database(out / "scans", train_subjects=30, test_subjects=20, scans_each=4, seed=0)
     with TemporaryDirectory(prefix="facegrid-") as store:
         run_and_present(partial(evaluation_job, source=manifest, options={}), out, Settings(store))

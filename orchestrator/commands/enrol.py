@@ -67,12 +67,15 @@ def enrol(
         raise InputError(f"{person} is a scan. The person's name comes first: `facegrid enrol GALLERY PERSON SCAN...`")
     templates = [opened.model.template(path, scan_options) for path in scans]
     added = opened.enrol(person, *templates, options=scan_options)
-    for note in (note for template in templates for note in template.notes):
-        print(note, file=sys.stderr)
+    for template in templates:
+        for note in template.notes:
+            print(note, file=sys.stderr)
     facts = {"gallery": opened.storage.name, "added": added, "already_enrolled": len(scans) - added}
     aliases = _report_aliases(opened, known)
+    if aliases:
+        facts["same_face_as"] = [alias.other for alias in aliases]
     if as_json:
-        print_json({**facts, **({"same_face_as": [alias.other for alias in aliases]} if aliases else {})})
+        print_json(facts)
     else:
         print(enrolment_line(facts))
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from orchestrator.commands.job_options import DatabaseArgument, with_job_options
+from orchestrator.commands.job_options import DatabaseOrJobFile, with_job_options
 from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, InPlaceFlag, JsonFlag, StoreFlag
 from orchestrator.commands.outcomes import run_and_present
 from orchestrator.workflows.planning import evaluation_job
@@ -16,7 +16,7 @@ from workers.settings import Settings
 
 @with_job_options
 def evaluate(
-    database: DatabaseArgument,
+    database: DatabaseOrJobFile,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report and the other files go.")],
     concurrency: ConcurrencyFlag = None,
     store: StoreFlag = None,

@@ -7,10 +7,13 @@ import typer
 from orchestrator.experiments import experiment_file, shipped_experiments
 
 
-def experiments(name: Annotated[str | None, typer.Argument(help="Print this one's job file.")] = None) -> None:
+def experiments(
+    name: Annotated[str | None, typer.Argument(help="Print this experiment's job file.")] = None,
+) -> None:
     """List the thesis's experiments. `facegrid evaluate DATABASE --experiment NAME --out DIR` runs one."""
     if name:
         print(experiment_file(name.removesuffix(".toml")).read_text("utf-8"), end="")
         return
-    for each, path in shipped_experiments().items():
-        print(f"{each:<14}{path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
+    for experiment, path in shipped_experiments().items():
+        first_comment = path.read_text("utf-8").splitlines()[0]
+        print(f"{experiment:<14}{first_comment.removeprefix('# ')}")

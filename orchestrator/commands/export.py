@@ -9,6 +9,7 @@ import typer
 from facegrid.scans.options import ScanOptions
 from orchestrator.commands.options import (
     BrokerFlag,
+    ChangesFlag,
     ConcurrencyFlag,
     DatabaseArgument,
     InPlaceFlag,
@@ -28,7 +29,9 @@ from workers.settings import Settings
 def export(
     database: DatabaseArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")],
-    what: Annotated[list[Export] | None, typer.Option(help="Repeatable. By default landmarks and meshes.")] = None,
+    what: Annotated[
+        list[Export] | None, typer.Option(help="What to write. It can be repeated. By default landmarks and meshes.")
+    ] = None,
     method: Annotated[
         str | None,
         typer.Option(metavar="NAME|FILE.onnx", help="The method that finds the faces and makes the templates."),
@@ -36,9 +39,7 @@ def export(
     model: Annotated[
         str | None, typer.Option(metavar="FILE|shipped", help="Use this model's method, and train nothing.")
     ] = None,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as size; repeatable.")
-    ] = None,
+    changes: ChangesFlag = None,
     copies: Annotated[
         int,
         typer.Option(min=0, max=100, metavar="N", help="Also write N copies of the crops or points, in other poses."),

@@ -30,7 +30,8 @@ def build(
     databases: Annotated[list[Path], typer.Argument(metavar="DATABASE...", help="Folders or manifests.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write. To use it, name it face_model.npz.")],
     landmarks: Annotated[
-        Path, typer.Option(metavar="PATH", help="The eight landmarks of each scan, relative to each database's folder.")
+        Path,
+        typer.Option(metavar="PATH", help="The landmarks, in each database's folder or else in the working folder."),
     ] = Path("truth.csv"),
     most: Annotated[int, typer.Option(min=10, help="The most scans to use. Each takes 0.5 MB of memory.")] = 3000,
     *,
@@ -39,8 +40,12 @@ def build(
     """Learn the average face, its modes and the landmark models from scans whose eight landmarks are known."""
     marked = []
     for source in databases:
-        database = open_database(source, needs_training=False)
-        for row, points in enumerate(landmarks_for(database, database.root / landmarks)):
+        database = open_database(source, needs_training=False, needs_subjects=False)
+        for note in database.notes:
+            print(note, file=sys.stderr)
+        beside_scans = database.root / landmarks
+        given = landmarks_for(database, beside_scans if beside_scans.exists() else landmarks)
+        for row, points in enumerate(given):
             if points.keys() >= set(LANDMARKS):
                 marked.append((database, row, {name: np.array(point) for name, point in points.items()}))
     if not marked:

@@ -55,7 +55,10 @@ def remove(
 ) -> None:
     """Erase a person's templates from a gallery. `facegrid forget` erases them from the whole store."""
     count = Gallery(gallery, store).remove(person, scan)
-    print_json({"subject": person, "removed": count}) if as_json else print(f"Removed {count:,} scan(s) of {person}.")
+    if as_json:
+        print_json({"subject": person, "removed": count})
+    else:
+        print(f"Removed {count:,} scan(s) of {person}.")
 
 
 @galleries.command()
@@ -63,7 +66,7 @@ def delete(gallery: GalleryArgument, yes: YesFlag = False, store: StoreFlag = No
     """Erase a whole gallery."""
     opened = Gallery(gallery, store)
     if opened.storage.name not in gallery_names(opened.storage.store):
-        opened.require()
+        opened.require()  # raises the error for a missing gallery; one that is damaged can still be deleted
     if not yes:
         typer.confirm(f"Erase the gallery {gallery} and all its templates?", abort=True, err=True)
     opened.delete()
@@ -92,7 +95,10 @@ def import_file(
 ) -> None:
     """Make a gallery from an exported file, or add the file's people to a gallery that has the same model."""
     facts = import_gallery(file, gallery, guarded(Settings.load(store).open_store()))
-    print_json(facts) if as_json else print(enrolment_line(facts))
+    if as_json:
+        print_json(facts)
+    else:
+        print(enrolment_line(facts))
 
 
 @galleries.command()
@@ -102,7 +108,8 @@ def move(
     new: Annotated[str, typer.Argument(metavar="NEW", help="The name of the new gallery.", show_default=False)],
     model: ModelFlag = SHIPPED,
     folders: Annotated[
-        list[Path] | None, typer.Option("--scans", metavar="DIR", help="Look here too for moved files. Repeatable.")
+        list[Path] | None,
+        typer.Option("--scans", metavar="DIR", help="Also look for the scans in this folder. It can be repeated."),
     ] = None,
     concurrency: ConcurrencyFlag = None,
     store: StoreFlag = None,

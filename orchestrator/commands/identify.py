@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from facegrid.errors import InputError, ScanError
-from facegrid.scans.formats import any_scan_suffix, looks_like_scan, scan_suffix
+from facegrid.scans.formats import scan_suffix
 from facegrid.scans.options import ScanOptions
 from orchestrator.commands.options import BrokerFlag, ConcurrencyFlag, InPlaceFlag, StoreFlag
-from orchestrator.commands.scan_options import with_scan_options
+from orchestrator.commands.scan_options import is_manifest, with_scan_options
 from orchestrator.commands.verdicts import GalleryArgument, print_decision
 from orchestrator.galleries.answers import Answer, answer_for, failed_answer, print_answers
 from orchestrator.galleries.gallery import Gallery
@@ -62,12 +62,10 @@ def identify(
 
 
 def _is_database(location: str) -> bool:
-    """A .csv or .txt file may be a manifest or a list of points, so its contents decide."""
+    """A location that is not on the disk, and has no scan's suffix, may be a stored database or an s3:// URL."""
     path = Path(location)
-    if path.is_file() and any_scan_suffix(location):
-        return not looks_like_scan(path) and path.suffix.lower() in (".csv", ".txt")
     if path.is_file():
-        return path.suffix.lower() in (".tsv", ".xlsx", ".xml")
+        return is_manifest(path)
     return path.is_dir() or not scan_suffix(location)
 
 

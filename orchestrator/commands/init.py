@@ -11,7 +11,7 @@ from orchestrator.deployment.addresses import checked_host, is_loopback
 from orchestrator.deployment.bundle import write_bundle
 from orchestrator.deployment.env_file import write_settings
 from orchestrator.deployment.head_node import changed_settings
-from workers.settings import ENV_FILE, Settings
+from workers.settings import ENV_FILE, Settings, environment
 
 
 def init(
@@ -37,10 +37,12 @@ def init(
 
 
 def _set_up(host: str | None) -> None:
+    environment()  # refuses a file that is not UTF-8, with a clear message
     present = {name: value for name, value in dotenv_values(ENV_FILE, encoding="utf-8-sig").items() if value}
     changes = changed_settings(present, host)
     write_settings(ENV_FILE, changes)
-    print(f"Wrote {len(changes)} settings to {ENV_FILE.absolute()}. Commands run in this folder use that cluster.")
+    done = f"Wrote {len(changes)} settings to" if changes else "The cluster's settings are already in"
+    print(f"{done} {ENV_FILE.absolute()}. Commands run in this folder use that cluster.")
     if host:
         print(f"Redis, MinIO and Flower will use TLS at {host}. If they are running, restart them.")
         print("`facegrid init --bundle DIR` writes the settings that other machines need.")

@@ -9,21 +9,20 @@ import typer
 
 from facegrid.errors import InputError
 from facegrid.scans.options import ScanOptions
-from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, with_flags, with_scan_options
+from orchestrator.commands.scan_options import Labels, Landmarks, Pattern, Train, with_flags, with_scan_options
 from orchestrator.commands.scoring_options import By, Fars, Fuse, Normalise, Protocols, scoring_flags
 from orchestrator.workflows.sweeps import parse_changes
 
-DatabaseArgument = Annotated[
+DatabaseOrJobFile = Annotated[
     str,
     typer.Argument(
         metavar="DATABASE", help="A folder, a manifest, a stored database's name, an s3:// URL, or a TOML job file."
     ),
 ]
 
-
-# By the key that each has in a job file.
+# Each flag is listed under the key that it has in a job file.
 _FLAGS: dict[str, Any] = {
-    "train": Annotated[str | None, typer.Option(metavar="DATABASE", help="Train on the scans of this database.")],
+    "train": Train,
     "model": Annotated[
         str | None,
         typer.Option(metavar="FILE|shipped", help="Use a model from `facegrid train` as it is."),
@@ -51,7 +50,7 @@ _FLAGS: dict[str, Any] = {
         typer.Option(metavar="NAME", help="One of `facegrid experiments`, or a job file, to run on DATABASE."),
     ],
     "folds": Annotated[
-        int | None, typer.Option(metavar="K", min=2, help="Cross-validate over so many folds of subjects.")
+        int | None, typer.Option(metavar="K", min=2, help="Cross-validate over this number of folds of subjects.")
     ],
     "fold_scans": Annotated[
         str | None, typer.Option(metavar="train|test|all", help="The scans to make folds of (default: train, if any).")

@@ -1,4 +1,4 @@
-"""Flags that the job and cluster commands share. Quick to import."""
+"""Flags that many commands share. This module imports nothing heavy, so that quick commands can use it."""
 
 from typing import Annotated
 
@@ -24,6 +24,10 @@ DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Only show what woul
 ConcurrencyFlag = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="The number of processes. By default, as many as the machine allows."),
+]
+ChangesFlag = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the method. It can be repeated."),
 ]
 DatabaseArgument = Annotated[
     str, typer.Argument(metavar="DATABASE", help="A folder, a manifest, a stored database's name or an s3:// URL.")

@@ -1,4 +1,4 @@
-"""What the commands that wait for a job print at its end."""
+"""Running a job in the foreground, and printing its result."""
 
 import signal
 import sys
@@ -25,12 +25,13 @@ def run_and_present(
     concurrency: int | None = None,
     as_json: bool = False,
 ) -> None:
-    """Make a job, run it while its progress is shown, write its files at `out`, and print its result."""
-    present(*run_job(make_job, out, settings, concurrency), out, as_json)
+    """Do what `run_job` does, and print the job's result."""
+    job, result = run_job(make_job, out, settings, concurrency)
+    present(job, result, out, as_json)
 
 
 def run_job(make_job: JobMaker, out: Path, settings: Settings, concurrency: int | None = None) -> tuple[Job, JobResult]:
-    """As `run_and_present`, but return the job and its result in place of printing that."""
+    """Make a job, run it while its progress is shown, write its files at `out`, and return it with its result."""
     settings = replace(settings, concurrency=concurrency)
     store = connect(settings)
     with shown() as tracker:
@@ -52,15 +53,26 @@ def print_notes(job: Job) -> None:
 def present(job: Job, result: JobResult, out: Path | None, as_json: bool) -> None:
     """Print a job's result, for people or as JSON. `out` is where its files were written, if they were."""
     if result.failures:
-        causes = "".join(f"\n  {each.path}: {each.cause}" for each in result.failures[:_CAUSES_SHOWN])
-        where = f"; {out / 'failures.csv'} has the causes" if out and job.output == "folder" else causes
-        print(f"{result.failed_scans:,} scan(s) failed{where}", file=sys.stderr)
+        _print_failures(result, out if job.output == "folder" else None)
     if as_json:
         print_json(job.to_json(result))
         return
     job.show(result.data)
     if out and job.output != "nothing":
         print(f"Report: {out / 'report.html'}" if (out / "report.html").exists() else f"Written to {out}")
+
+
+def _print_failures(result: JobResult, folder: Path | None) -> None:
+    """Say how many scans failed. The first causes are listed, unless failures.csv in the `folder` has them."""
+    count = f"{result.failed_scans:,} scan(s) failed"
+    if folder:
+        print(f"{count}; {folder / 'failures.csv'} has the causes", file=sys.stderr)
+        return
+    print(count, file=sys.stderr)
+    for failure in result.failures[:_CAUSES_SHOWN]:
+        print(f"  {failure.path}: {failure.cause}", file=sys.stderr)
+    if len(result.failures) > _CAUSES_SHOWN:
+        print(f"  Only the first {_CAUSES_SHOWN} causes are shown.", file=sys.stderr)
 
 
 @contextmanager

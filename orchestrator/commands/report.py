@@ -22,7 +22,7 @@ def report(
     folders: Annotated[
         list[Path], Argument(metavar="FOLDER...", help="A folder that evaluate, results or metrics wrote.")
     ],
-    out: Annotated[Path | None, Option(help="Where to write (default: the one FOLDER).")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where to write. By default the one FOLDER.")] = None,
     export: Annotated[
         bool, Option("--export", help="Also write plots as PDF and SVG, and tables as CSV and LaTeX.")
     ] = False,
@@ -51,12 +51,14 @@ def report(
         from facegrid.databases.open import open_database
         from facegrid.report.faces import write_faces
 
+        database = open_database(faces, needs_training=False, needs_subjects=False)
         with privately(out):
-            write_faces(findings, open_database(faces, needs_training=False), scan_options, out / "faces.html")
+            write_faces(findings, database, scan_options, out / "faces.html")
         print(f"Pictures: {out / 'faces.html'} (biometric data: do not pass it on)", file=sys.stderr)
     print_summary(findings.metrics)
-    for note in findings.details["job"]["notes"] if len(jobs) > 1 else ():
-        print(note)
+    if len(jobs) > 1:
+        for note in findings.details["job"]["notes"]:
+            print(note)
     print_comparisons(findings.metrics)
     print(f"Report: {out / 'report.html'}", file=sys.stderr)
 

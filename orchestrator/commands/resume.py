@@ -17,7 +17,7 @@ from workers.settings import Settings
 def resume(job: JobArgument, store: StoreFlag = None, broker: BrokerFlag = None, as_json: JsonFlag = False) -> None:
     """Continue a job that was cancelled, was interrupted or failed.
 
-    A submitted job goes back to the scheduler. A job of `evaluate` runs here, and writes to the same folder.
+    A submitted job goes back to the scheduler. Any other job runs here, and writes its files to the same place.
     """
     settings = Settings.load(store, broker)
     opened = connect(settings)

@@ -1,4 +1,4 @@
-"""The flags that every command which reads scans or databases shares."""
+"""The flags and arguments that the commands which read scans or databases share."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -11,16 +11,16 @@ from pydantic import ValidationError
 
 from facegrid.databases.file_options import EXPECTED, flag_name
 from facegrid.errors import InputError
+from facegrid.scans.formats import looks_like_scan
 from facegrid.scans.options import ScanOptions
 
-Train = Annotated[
-    Path | None, typer.Option(metavar="DATABASE", help="Train on these scans: a folder, manifest or signature set.")
-]
+Train = Annotated[str | None, typer.Option(metavar="DATABASE", help="Train on the scans of this database.")]
 Labels = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table that adds columns (expression, date, ...) by file name.")
 ]
 Pattern = Annotated[
-    str | None, typer.Option(help="How a folder's files are named, such as '{subject}/{session}_{expression}.ply'.")
+    str | None,
+    typer.Option(metavar="TEXT", help="How a folder's files are named, such as '{subject}/{session}.ply'."),
 ]
 Landmarks = Annotated[
     Path | None,
@@ -37,6 +37,16 @@ _FLAGS = {
     "depth_step": ("MM", "Millimetres for each grey level, negative if brighter is farther. By default --pixel-size."),
 }
 _NOT_STATED = "auto"
+
+
+def is_manifest(path: Path) -> bool:
+    """Return whether a file that was given in place of a scan is a manifest or a signature set."""
+    if not path.is_file():
+        return False
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".txt"):  # it may also be a list of points
+        return not looks_like_scan(path)
+    return suffix in (".tsv", ".xlsx", ".xml")
 
 
 def with_scan_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from orchestrator.commands.job_options import DatabaseArgument, with_job_options
+from orchestrator.commands.job_options import DatabaseOrJobFile, with_job_options
 from orchestrator.commands.options import BrokerFlag, InPlaceFlag, JsonFlag, StoreFlag
 from orchestrator.commands.outcomes import print_notes, resumable
 from orchestrator.jobs import submission
@@ -20,7 +20,7 @@ from workers.settings import Settings
 
 @with_job_options
 def submit(
-    database: DatabaseArgument,
+    database: DatabaseOrJobFile,
     store: StoreFlag = None,
     broker: BrokerFlag = None,
     in_place: InPlaceFlag = None,

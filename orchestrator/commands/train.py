@@ -11,6 +11,7 @@ from facegrid.recognition.training import HOLD_OUT
 from facegrid.scans.options import ScanOptions
 from orchestrator.commands.options import (
     BrokerFlag,
+    ChangesFlag,
     ConcurrencyFlag,
     DatabaseArgument,
     InPlaceFlag,
@@ -30,9 +31,7 @@ def train(
     database: DatabaseArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where the model goes, such as model.npz.")],
     method: Annotated[str, typer.Option(metavar="NAME|FILE.onnx", help="The method to train.")] = DEFAULT_METHOD,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one of its settings; repeatable.")
-    ] = None,
+    changes: ChangesFlag = None,
     hold_out: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of people who set the thresholds, and are not trained on.")
     ] = HOLD_OUT,

@@ -6,7 +6,6 @@ import typer
 
 from facegrid.recognition.calibration import Decision
 from facegrid.recognition.model import Model
-from orchestrator.galleries.answers import decision_json as decision_json
 from orchestrator.printing import print_columns
 
 GalleryArgument = Annotated[str, typer.Argument(metavar="GALLERY", help="A gallery's name.", show_default=False)]
@@ -20,13 +19,15 @@ FarFlag = Annotated[
 
 def print_decision(verdict: str, decision: Decision, model: Model, scan: str = "", nearest: str = "") -> None:
     """Print a verdict with its score, rate and threshold, and with the `scan` and the `nearest` people if given."""
-    unbeaten = decision.match and decision.score > model.thresholds.impostor[0]
-    limit = f" or less: above all {model.thresholds.pairs:,} pairs of different people measured" if unbeaten else ""
+    rate = f"{decision.false_match_rate:.2g}"
+    highest_impostor_score = model.thresholds.impostor[0]
+    if decision.match and decision.score > highest_impostor_score:
+        rate += f" or less: above all {model.thresholds.pairs:,} pairs of different people measured"
     rows = [
         ["scan", scan],
         ["verdict", verdict],
         ["score", f"{decision.score:.4g}"],
-        ["false-match rate", f"{decision.false_match_rate:.2g}{limit}"],
+        ["false-match rate", rate],
         ["threshold", f"{decision.threshold:.4g}, for a false-match rate of {decision.far:.2g}"],
         ["nearest", nearest],
     ]

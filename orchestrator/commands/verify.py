@@ -8,7 +8,8 @@ import typer
 from facegrid.scans.options import ScanOptions
 from orchestrator.commands.options import JsonFlag, StoreFlag
 from orchestrator.commands.scan_options import with_scan_options
-from orchestrator.commands.verdicts import FarFlag, GalleryArgument, PersonArgument, decision_json, print_decision
+from orchestrator.commands.verdicts import FarFlag, GalleryArgument, PersonArgument, print_decision
+from orchestrator.galleries.answers import decision_json
 from orchestrator.galleries.gallery import Gallery
 from orchestrator.printing import print_json
 
@@ -17,7 +18,7 @@ from orchestrator.printing import print_json
 def verify(
     gallery: GalleryArgument,
     person: PersonArgument,
-    scan: Annotated[Path, typer.Argument(metavar="SCAN", show_default=False)],
+    scan: Annotated[Path, typer.Argument(metavar="SCAN", help="The scan to check.", show_default=False)],
     far: FarFlag = None,
     store: StoreFlag = None,
     as_json: JsonFlag = False,

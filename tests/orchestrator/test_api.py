@@ -102,6 +102,20 @@ def test_a_cluster_is_not_given_a_stage_that_it_cannot_load(site, cluster, monke
         orchestrator.submit("scans", method=scaled([1]), broker=cluster.settings.broker)
 
 
+def test_in_place_wins_over_the_environment_and_uploads_nothing(site, cluster, monkeypatch):
+    for name, value in cluster.env.items():
+        monkeypatch.setenv(name, value)
+    cluster.worker()
+    assert aucs(method="toy", in_place=True)["toy"] > 0.9
+    orchestrator.train("scans", "model.npz", method="toy", in_place=True)
+    orchestrator.submit("scans", method="toy", in_place=True)
+    assert not list(cluster.store.entries("scans"))
+
+    monkeypatch.setenv("FACEGRID_IN_PLACE", "1")
+    orchestrator.submit("scans", method="toy", in_place=False)
+    assert len(list(cluster.store.entries("scans"))) == 60
+
+
 def test_the_people_who_trained_a_model_are_counted_only_where_they_are_known(site):
     manifest = site.folder / "scans/manifest.csv"
     manifest.write_text(manifest.read_text().replace("person5,", "person0,").replace("person6,", "person1,"))

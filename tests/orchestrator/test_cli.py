@@ -36,6 +36,17 @@ def test_every_command_has_help(name, monkeypatch, capsys):
     assert f"Usage: facegrid {name}" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("command", [["evaluate"], ["galleries", "move"]])
+def test_help_groups_many_options_and_shows_no_value_after_a_switch(command, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["facegrid", *command, "--help"])
+    with pytest.raises(SystemExit):
+        main()
+    printed = capsys.readouterr().out
+    assert "Where the work is done" in printed
+    (line,) = [line for line in printed.splitlines() if "Print JSON." in line]
+    assert "bool" not in line
+
+
 def test_bad_usage_exits_with_2_and_only_debug_shows_a_traceback(lab):
     assert "Did you mean 'evaluate'" in lab.run("evalute", code=2).stderr
     assert "has no job '../x'" in lab.run("status", "../x", code=2).stderr
@@ -57,3 +68,10 @@ def test_tables_can_be_redirected_whatever_the_locale(lab):
 def test_a_stopped_cluster_is_traced_to_the_env_file(lab):
     lab.run("init", FACEGRID_REDIS_PORT=str(free_port()), FACEGRID_S3_PORT=str(free_port()))
     assert "The .env in this folder names a cluster" in lab.evaluate(code=1).stderr
+
+
+def test_init_says_when_it_has_nothing_to_write_and_refuses_a_file_that_is_not_utf8(lab):
+    lab.run("init")
+    assert "already in" in lab.run("init").stdout
+    (lab.folder / ".env").write_text("FACEGRID_BIND=127.0.0.1", encoding="utf-16")
+    assert "is not UTF-8 text" in lab.run("init", code=2).stderr

@@ -100,3 +100,9 @@ def test_the_users_own_files_are_never_overwritten(tmp_path):
     check_folder(tmp_path, [Export.LANDMARKS])
     with pytest.raises(InputError, match="is read by this export"):
         check_folder(tmp_path, [Export.LANDMARKS], [tmp_path / "landmarks.csv"])
+
+
+def test_the_training_scans_may_be_in_a_bucket(lab):
+    arguments = ["export", "scans", "--method", "toy", "--what", "templates", "--out", "out"]
+    refused = lab.run(*arguments, "--train", "s3://lab/manifest.csv", code=2)
+    assert "a bucket needs FACEGRID_S3_ENDPOINT" in refused.stderr

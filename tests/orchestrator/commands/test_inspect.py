@@ -70,3 +70,16 @@ def test_a_setting_can_be_changed(lab):
     np.save(lab.folder / "scan.npy", SCAN.points)
     usual, coarse = (lab.json("inspect", "scan.npy", *flags) for flags in ([], ["--set", "spacing_mm=3"]))
     assert usual["landmarks"] != coarse["landmarks"] and coarse["yaw"] == pytest.approx(usual["yaw"], abs=3)
+
+
+@pytest.mark.parametrize("source", ["mine", "mine/manifest.csv"])
+def test_a_manifests_scans_are_read_with_their_own_options(lab, source):
+    (lab.folder / "mine").mkdir()
+    np.save(lab.folder / "mine/large.npy", SCAN.points / 250)
+    np.save(lab.folder / "mine/usual.npy", SCAN.points)
+    (lab.folder / "mine/manifest.csv").write_text("path,scale\nusual.npy,\nlarge.npy,250\ngone.npy,\n")
+    printed = lab.run("inspect", source, "--json", "--concurrency", 1).stdout
+    usual, large, gone = map(json.loads, printed.splitlines())
+    assert (usual["path"], usual["mm_per_unit"]) == ("mine/usual.npy", 1)
+    assert (large["path"], large["mm_per_unit"]) == ("mine/large.npy", 250)
+    assert "no such file" in gone["error"]
