@@ -21,7 +21,7 @@ from tasks.neighbours import read_rows
 from tasks.sources import ScanFile, decode, fetch
 from tasks.task import Queue, Task, sign_of_life
 
-_VERSION = 7
+_VERSION = 8
 
 
 class _CollectionTask(Task):

@@ -145,7 +145,7 @@ def _row_options(stated: dict[str, Any]) -> ScanOptions:
     if "unit" in stated and "scale" not in stated:  # ScanOptions refuses a row that has both
         fields = _with_unit_word(fields)
     try:
-        return ScanOptions(**fields)
+        return ScanOptions.model_validate(fields)
     except ValidationError as error:
         raise InputError(_cause(error, stated)) from error
 
