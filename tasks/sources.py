@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from storage.bucket import Bucket
 
 SCANS = "scans"  # the only kind of object that is stored unchanged. Its key is its checksum
-NOT_READ = "not-read:"  # the origin of a file that its job does not read. Its digest is that of its path
+UNREAD_ORIGIN = "not-read:"  # of a file that its job does not read. Its digest is that of its path
 _SCANS_AHEAD = 16
 _SMALL_SCAN_BYTES = 4 << 20
 _ONE_ETAG = re.compile(r'[^\s"*,]+')  # a wildcard or a list would match an object that the sender does not know
@@ -101,7 +101,7 @@ class ScanFile(NamedTuple):
     @property
     def is_uploadable(self) -> bool:
         """Whether workers need a copy of the file in the store."""
-        return not self.is_in_bucket and self.origin != NOT_READ
+        return not self.is_in_bucket and self.origin != UNREAD_ORIGIN
 
     def in_store(self) -> "ScanFile":
         """Return the same scan, to be fetched from the store's copies. Files in a bucket are still read from there."""

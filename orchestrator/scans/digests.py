@@ -19,7 +19,7 @@ from facegrid.scans.limits import check_file_size
 from orchestrator.progress import Progress, Tracker
 from orchestrator.scans.catalogue import Catalogue
 from storage.keys import digest, digest_bytes, digest_file
-from tasks.sources import NOT_READ
+from tasks.sources import UNREAD_ORIGIN
 
 _LEAST_AGE_SECONDS = 2.0  # the coarsest clock of a file system: a younger file could change and keep its times
 _CHANGES_ARE_DATED = os.name != "nt"  # there, st_ctime is when a file was made, and a copy over it can keep st_mtime
@@ -39,7 +39,7 @@ def identify_files(database: Database, tracker: Tracker) -> Catalogue:
 def identify_paths(database: Database) -> Catalogue:
     """Return the catalogue of a database whose files the job does not read. Each is known by its path."""
     digests = [digest(str((database.root / path).absolute())) for path in database.all_paths()]
-    return Catalogue.of(database, digests, [NOT_READ] * len(digests), {})
+    return Catalogue.of(database, digests, [UNREAD_ORIGIN] * len(digests), {})
 
 
 def digest_files(paths: Sequence[str], progress: Progress) -> Iterator[list[str | ScanError]]:

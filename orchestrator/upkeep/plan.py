@@ -35,7 +35,7 @@ from orchestrator.workflows.job_types import JOB_TYPES
 from storage.folder import PARTIAL
 from storage.keys import Key, digest, kind_of
 from storage.store import Entry, Store
-from tasks.sources import NOT_READ, ScanFile, scan_key
+from tasks.sources import UNREAD_ORIGIN, ScanFile, scan_key
 
 _WITHOUT_THEM = "a person was erased; `facegrid resume` runs the job without them"
 _NO_SCANS = "all of its scans, or all of its test scans, were erased"
@@ -108,7 +108,7 @@ class ErasurePlan:
     @property
     def originals(self) -> list[str]:
         """Where the person's files came from. Those files are the user's, and stay."""
-        return sorted({file.origin for file in self._files()} - {"", NOT_READ})
+        return sorted({file.origin for file in self._files()} - {"", UNREAD_ORIGIN})
 
     @property
     def notes(self) -> list[str]:
