@@ -59,7 +59,7 @@ def plant(truth, seed):
 def tally(planted, found):
     """Return the counts for one trial's `LabelFindings`. A finding that no planted error explains is a false alarm.
 
-    `false_scans` counts every scan whose label such a finding would change.
+    `false_scans` counts every scan whose label such a finding would change in the corrected manifest.
     """
     names = list(dict.fromkeys(planted.labels.tolist()))
     counts = Counter(scans=len(planted.truth), wrong=len(planted.wrong_rows), aliases=len(planted.aliases))
@@ -73,9 +73,9 @@ def tally(planted, found):
     aliases = {frozenset(pair) for pair in planted.aliases.items()}
     for merge in found.merges:
         if frozenset([names[merge.subject], names[merge.other]]) in aliases:
-            counts["aliases_found"] += 1
+            counts.update(aliases_found=1, aliases_merged=int(merge.is_sure))
         else:
-            counts.update(false_alarms=1, false_scans=len(merge.other_rows))
+            counts.update(false_alarms=1, false_scans=len(merge.other_rows) if merge.is_sure else 0)
     for split in found.splits:
         if len(set(planted.truth[split.rows + split.other_rows])) == 1:
             counts.update(false_alarms=1, false_scans=len(split.other_rows))
@@ -120,6 +120,7 @@ def measure(templates, truth, trials):
         ("wrong labels found", "wrong_found", "wrong"),
         ("with the right person suggested", "suggested", "wrong"),
         ("aliases found", "aliases_found", "aliases"),
+        ("aliases merged in the corrected manifest", "aliases_merged", "aliases"),
         ("false alarms", "false_alarms", "scans"),
         ("scans that they would change", "false_scans", "scans"),
     ]:

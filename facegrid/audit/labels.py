@@ -14,6 +14,7 @@ _TOWARDS_IMPOSTORS = 0.25  # a score this far from the lowest threshold towards 
 _QUARTILE_DISTANCES = 5  # below the median of the scans' scores with their own subject: 3.4 standard deviations
 _LABEL_MARGIN = 3  # decades, by which a scan must fit another subject better than its own
 _MERGE_SHARE = 0.4  # of the way from the next best person to a subject's own scans, which an alias must reach
+_SURE_MERGE_SHARE = 0.85  # a true alias reaches about 1, and people who only look alike seldom reach this
 _SAMPLE = 2000  # scans
 _LEAST_SAMPLE = 30
 
@@ -44,6 +45,7 @@ class Merge(NamedTuple):
         other: the one with fewer.
         score: the mean score between their scans.
         rows, other_rows: those scans.
+        is_sure: whether they match nearly as well as one subject's own scans. If not, they may only look alike.
     """
 
     subject: int
@@ -51,6 +53,7 @@ class Merge(NamedTuple):
     score: float
     rows: list[int]
     other_rows: list[int]
+    is_sure: bool = True
 
 
 class Split(NamedTuple):
@@ -167,34 +170,38 @@ def _merges(
             outside = collection.group_scores(rows, people[rows], people).other.mean()
             outside = max(outside, collection.typical_impostor)
             own = collection.mean_own_score(rows) if len(rows) > 1 else typical_own
-            same_person = unmerged.intersection(_standing_out(scores, outside, own, collection.decade))
-            unmerged -= same_person
-            merges += _pairs(collection, [main, *(each for each in subjects if each in same_person)], cores)
-    return sorted(merges, key=lambda merge: -merge.score)
+            alike = unmerged.intersection(_standing_out(scores, outside, own, _MERGE_SHARE, collection.decade))
+            sure = alike.intersection(_standing_out(scores, outside, own, _SURE_MERGE_SHARE, collection.decade))
+            unmerged -= alike
+            # The sure ones come first, so that none of them is paired with a doubtful one.
+            others = sorted((each for each in subjects if each in alike), key=lambda each: each not in sure)
+            merges += _pairs(collection, [main, *others], cores, sure)
+    return sorted(merges, key=lambda merge: (not merge.is_sure, -merge.score))
 
 
-def _pairs(collection: Collection, subjects: list[int], cores: dict[int, Array]) -> Iterator[Merge]:
+def _pairs(collection: Collection, subjects: list[int], cores: dict[int, Array], sure: set[int]) -> Iterator[Merge]:
     """Each of one person's subjects after the first, with the earlier one that it matches best."""
     for position, other in enumerate(subjects[1:], start=1):
         scores = {each: collection.mean_score(cores[each], cores[other]) for each in subjects[:position]}
         best = max(scores, key=scores.__getitem__)
-        yield Merge(best, other, scores[best], cores[best].tolist(), cores[other].tolist())
+        yield Merge(best, other, scores[best], cores[best].tolist(), cores[other].tolist(), other in sure)
 
 
-def _standing_out(scores: dict[int, float], outside: float, own: float, least_margin: float) -> list[int]:
+def _standing_out(scores: dict[int, float], outside: float, own: float, share: float, least_margin: float) -> list[int]:
     """The subjects that stand clearly above all the rest, on the way from the rest's best score to `own`.
 
     Args:
         scores: of one subject with each other subject of its group.
         outside: its score with the best person outside the group.
         own: the score of its own scans with each other.
+        share: of that way, which a subject must reach.
         least_margin: above the rest, however low `own` is.
     """
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     best_of_rest = outside
     while ranked:
         weakest = scores[ranked[-1]]
-        if weakest - best_of_rest > max(_MERGE_SHARE * (own - best_of_rest), least_margin):
+        if weakest - best_of_rest > max(share * (own - best_of_rest), least_margin):
             break
         best_of_rest = max(best_of_rest, weakest)
         ranked.pop()

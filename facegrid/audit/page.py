@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from facegrid.audit.results import Audit
-from facegrid.audit.tables import TABLES, caution
+from facegrid.audit.tables import TABLES, caution, unsure_merges_note
 from facegrid.scans.scan import Scan
 
 _MOST_LISTED, _MOST_DRAWN = 200, 24  # findings of each kind
@@ -33,6 +33,6 @@ def write_audit_page(
         return face_png(scan) if scan else ""
 
     limits = {"most_listed": _MOST_LISTED, "most_drawn": _MOST_DRAWN if read else 0}
-    warning = caution(audit, facts["audited"])
-    page = render("audit.html", audit=audit, warning=warning, kinds=TABLES, facts=facts, picture=picture, **limits)
+    notes = {"warning": caution(audit, facts["audited"]), "unsure_merges": unsure_merges_note(audit)}
+    page = render("audit.html", audit=audit, kinds=TABLES, facts=facts, picture=picture, **notes, **limits)
     file.write_text(page, encoding="utf-8", errors="backslashreplace")

@@ -23,7 +23,7 @@ class MislabelledScan(NamedTuple):
 
 
 class MergedSubjects(NamedTuple):
-    """A row of merges.csv: two subjects who are one person."""
+    """A row of merges.csv: two subjects who are one person or, if not `sure`, may only look alike."""
 
     subject: str
     other: str
@@ -32,6 +32,7 @@ class MergedSubjects(NamedTuple):
     other_scans: int
     example: str
     other_example: str
+    sure: bool = True
 
 
 class SplitSubject(NamedTuple):
@@ -76,7 +77,8 @@ class Audit:
         splits: the subjects who are two people.
         duplicates: the captures that are in two files.
         leaks: the people who are in both training and test, under different names.
-        corrections: by row, the proposed subject of each scan whose label should change.
+        corrections: by row, the proposed subject of each scan whose label should change. Merges that are not sure
+            are left out.
         copies: the rows to leave out, so that each capture is there once.
         threshold: scans were taken for one person if their mean score was above it.
     """
@@ -114,12 +116,11 @@ def name_findings(
     paths = labels.paths
     names = list(dict.fromkeys(labels.subjects))
     unused_names = _unused_names(set(names))
-    merged_into = {names[merge.other]: names[merge.subject] for merge in found.merges}
-    corrected = [_main_name(name, merged_into) for name in labels.subjects]
-
     merges = []
     for merge in found.merges:
-        merges.append(MergedSubjects(names[merge.subject], names[merge.other], *_evidence(paths, merge)))
+        subject, other = names[merge.subject], names[merge.other]
+        merges.append(MergedSubjects(subject, other, *_evidence(paths, merge), merge.is_sure))
+    corrected = _merged(labels.subjects, [merge for merge in merges if merge.sure])
     splits = []
     for split in found.splits:
         splits.append(SplitSubject(names[split.subject], next(unused_names), *_evidence(paths, split)))
@@ -136,21 +137,27 @@ def name_findings(
         merges=merges,
         splits=splits,
         duplicates=[_named_duplicate(paths, pair) for pair in duplicates],
-        leaks=_leaks(labels, corrected),
+        leaks=_leaks(labels, _merged(corrected, merges)),
         corrections=corrections,
         copies=_copies(labels, duplicates, corrections),
         threshold=threshold,
     )
 
 
-def _main_name(name: str, merged_into: dict[str, str]) -> str:
-    while name in merged_into:
-        name = merged_into[name]
-    return name
+def _merged(subjects: Sequence[str], merges: Sequence[MergedSubjects]) -> list[str]:
+    """Each scan's subject after these merges."""
+    merged_into = {merge.other: merge.subject for merge in merges}
+
+    def main_name(name: str) -> str:
+        while name in merged_into:
+            name = merged_into[name]
+        return name
+
+    return list(map(main_name, subjects))
 
 
 def _evidence(paths: Sequence[str], finding: Merge | Split) -> tuple[float, int, int, str, str]:
-    """The last five columns of merges.csv and of splits.csv."""
+    """The columns from `score` to `other_example` of merges.csv and of splits.csv."""
     rows, other_rows = finding.rows, finding.other_rows
     return _short(finding.score), len(rows), len(other_rows), paths[rows[0]], paths[other_rows[0]]
 

@@ -42,7 +42,10 @@ def _wrong_label_scans(row: MislabelledScan) -> list[tuple[str, str]]:
 
 def _merge(row: MergedSubjects) -> str:
     counts = f"{row.scans:,} and {row.other_scans:,} scan(s)"
-    return f"{row.subject} and {row.other} are one person, with {counts} (score {row.score:.3g})."
+    evidence = f"one person, with {counts} (score {row.score:.3g})"
+    if row.sure:
+        return f"{row.subject} and {row.other} are {evidence}."
+    return f"{row.subject} and {row.other} may be {evidence}. The corrected manifest keeps them apart."
 
 
 def _split(row: SplitSubject) -> str:
@@ -87,11 +90,23 @@ def write_tables(audit: Audit, folder: Path) -> None:
 
 def caution(audit: Audit, scans: int) -> str:
     """Return a warning if the audit doubts implausibly many of the labels of so many scans, or else ""."""
-    if len(audit.corrections) <= max(_FEW_CORRECTIONS, _PLAUSIBLE_SHARE * scans):
+    doubted = len(audit.corrections) + sum(merge.other_scans for merge in audit.merges if not merge.sure)
+    if doubted <= max(_FEW_CORRECTIONS, _PLAUSIBLE_SHARE * scans):
         return ""
     return (
-        f"The audit doubts the labels of {len(audit.corrections) / scans:.0%} of the scans. If the labels are better "
+        f"The audit doubts the labels of {doubted / scans:.0%} of the scans. If the labels are better "
         "than that, the model cannot tell these people apart. `facegrid train` makes a model from your own scans."
+    )
+
+
+def unsure_merges_note(audit: Audit) -> str:
+    """Return sentences on the merges that the corrected manifest leaves out, or "" if there are none."""
+    unsure = sum(not merge.sure for merge in audit.merges)
+    if not unsure:
+        return ""
+    return (
+        f"{unsure:,} pair(s) of subjects may only look alike, so the corrected manifest does not merge them. They "
+        "come last in merges.csv. Compare their faces, and merge those who are one person yourself."
     )
 
 
@@ -105,5 +120,7 @@ def summary_lines(audit: Audit, scans: int) -> Iterator[str]:
             yield f"  {kind.sentence(row)}"
         if rows[_SHOWN:]:
             yield f"  {name}.csv has the other {len(rows) - _SHOWN:,}."
+    if note := unsure_merges_note(audit):
+        yield note
     if warning := caution(audit, scans):
         yield warning

@@ -8,7 +8,7 @@ from facegrid.audit.collection import Collection
 from facegrid.audit.grouping import Grouping
 from facegrid.audit.labels import check_labels
 from facegrid.audit.neighbours import find_neighbours
-from facegrid.audit.tables import caution
+from facegrid.audit.tables import caution, summary_lines
 from facegrid.recognition.calibration import Calibration
 
 SIZE = 128
@@ -152,3 +152,21 @@ def test_arguments_that_do_not_fit_are_refused():
         audit_scans(scans, truth, MODEL, splits=["dev"] * 4)
     with pytest.raises(InputError, match="at least one scan"):
         group_scans([], MODEL)
+
+
+def test_a_sibling_is_reported_for_review_but_only_a_true_alias_is_merged():
+    scans, truth = collection()
+    names = [f"p{person}" for person in truth]
+    names[8] = "alias"
+    sibling = 0.75 * vector(5) + 0.66 * vector(99)
+    scans += [template(sibling + 0.5 * vector(row, 2)) for row in range(3)]
+    audit = audit_scans(scans, [*names, *["sibling"] * 3], MODEL, splits=["test"] * 120 + ["train"] * 3)
+    assert [(row.subject, row.other, row.sure) for row in audit.merges] == [
+        ("p2", "alias", True),
+        ("p5", "sibling", False),
+    ]
+    assert audit.corrections == {8: "p2"}
+    assert [row[:2] for row in audit.leaks] == [("sibling", "p5")]
+    printed = "\n".join(summary_lines(audit, len(scans)))
+    assert "p5 and sibling may be one person" in printed
+    assert "1 pair(s) of subjects may only look alike" in printed

@@ -42,6 +42,7 @@ def site(request, lab):
 def test_an_audit_writes_its_findings_and_a_manifest_that_is_right(site):
     names = [f"p{number // 4}" for number in range(48)]
     names[0], names[8] = "p5", "=<b>alias"
+    names[24:26] = ["second"] * 2
     rows = [f"{n}.npy,{name},{'train' if n == 8 else 'test'},{'mm' * (n == 3)}" for n, name in enumerate(names)]
     shutil.copy(site.folder / "faces/20.npy", site.folder / "faces/copy.npy")
     manifest = "\n".join(["path,subject,split,unit", *rows, "copy.npy,p5,train,"])
@@ -51,17 +52,19 @@ def test_an_audit_writes_its_findings_and_a_manifest_that_is_right(site):
     out = site.folder / "out"
     assert "0.npy is labelled p5" in printed
     assert [list(row.values())[:3] for row in table(out / "mislabelled.csv")] == [["0.npy", "p5", "p0"]]
-    for name, expected in ("merges", {"p2", "'=<b>alias"}), ("leaks", {"p2", "'=<b>alias"}):
-        assert [{row["subject"], row["other"]} for row in table(out / f"{name}.csv")] == [expected]
+    merges = [({row["subject"], row["other"]}, row["sure"]) for row in table(out / "merges.csv")]
+    assert merges == [({"p6", "second"}, "True"), ({"p2", "'=<b>alias"}, "False")]  # one toy scan is weak evidence
+    assert [{row["subject"], row["other"]} for row in table(out / "leaks.csv")] == [{"p2", "'=<b>alias"}]
     assert [{row["path"], row["other"]} for row in table(out / "duplicates.csv")] == [{"20.npy", "copy.npy"}]
     assert [row["path"] for row in table(out / "failures.csv")] == ["47.npy"]
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;alias" in page
+    assert "the corrected manifest does not merge them" in page
     assert "<img" not in page
     assert (site.folder / "faces/manifest.csv").read_text() == manifest
 
     corrected = open_database(out / "corrected_manifest.csv", needs_training=False)
-    assert corrected.columns["subject"].tolist() == [f"p{number // 4}" for number in range(48)]
+    assert corrected.columns["subject"].tolist() == [names[8] if n == 8 else f"p{n // 4}" for n in range(48)]
     assert [options.listed.unit for options in corrected.options.values()] == ["mm"]
     assert "would overwrite" in site.run("audit", "out/corrected_manifest.csv", *TOY, "--out", "out", code=2).stderr
     assert site.json("results", site.last_job())["mislabelled"][0]["suggested"] == "p0"
