@@ -1,4 +1,4 @@
-"""The Point Cloud Library's .pcd files: text, binary or compressed. pypcd4 reads them once their sizes are checked."""
+"""The Point Cloud Library's .pcd files: text, binary or compressed. pypcd4 reads their headers and unpacks them."""
 
 import re
 import struct
@@ -6,6 +6,7 @@ from contextlib import suppress
 from io import BufferedReader, BytesIO
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 from pypcd4 import Encoding, MetaData, PointCloud  # type: ignore[attr-defined]
 
 from facegrid.arrays import Array, Points
@@ -31,8 +32,8 @@ def decode_pcd(data: bytes, options: ScanOptions) -> Scan:
         if header.data == Encoding.ASCII:
             points = _text_points(data, start, header)
         else:
-            records = _binary_records(data[start:], header)
-            points = np.stack([records[axis] for axis in "xyz"], axis=1)
+            records = _binary_records(data, start, header)
+            points = structured_to_unstructured(records[["x", "y", "z"]])
     if min(header.height, header.width) > 1 and header.height * header.width == len(points):
         return grid_scan(points.reshape(header.height, header.width, 3))
     return surface_scan(points)
@@ -43,7 +44,7 @@ def read_records(data: bytes) -> Array:
     start = _header_size(data)
     header = _read_header(data[:start])
     if header.data != Encoding.ASCII:
-        return _binary_records(data[start:], header)
+        return _binary_records(data, start, header)
     text, types = with_decimal_points(data[start:]), dict(header.build_dtype().descr)  # type: ignore[arg-type]
     with suppress(ValueError):  # some programs write a packed colour as a whole number, although its type is float
         whole = {name: "<u4" if name in ("rgb", "rgba") else kind for name, kind in types.items()}
@@ -92,7 +93,8 @@ def _text_points(data: bytes, start: int, header: MetaData) -> Points:
     return points
 
 
-def _binary_records(body: bytes, header: MetaData) -> Array:
+def _binary_records(data: bytes, start: int, header: MetaData) -> Array:
+    body = memoryview(data)[start:]
     size = header.points * header.build_dtype().itemsize
     check_unpacked_size(size)
     stored = size
@@ -103,4 +105,6 @@ def _binary_records(body: bytes, header: MetaData) -> Array:
         stored = _COMPRESSED_SIZES.size + compressed
     if len(body) < stored:
         raise ScanError(f"it is cut short: its points have {len(body):,} bytes of {stored:,}")
+    if header.data == Encoding.BINARY:
+        return np.frombuffer(body, header.build_dtype(), header.points)  # pypcd4 would copy it twice
     return PointCloud.from_fileobj(BufferedReader(BytesIO(header.compose_header().encode() + body))).pc_data

@@ -47,7 +47,9 @@ class PointList:
         first_row = data[self._start : self._start + _SAMPLE_BYTES].splitlines()[0]
         self.columns = len(_separated_by_spaces(first_row.rstrip(b",; \t")).split())
         self.names = names if names and len(column_axes(names)) <= self.columns <= len(names) else []
-        self._text = as_text(data[: self._start] + _separated_by_spaces(data[self._start :]))
+        rows = data[self._start :]
+        separated = _separated_by_spaces(rows)
+        self._text = as_text(data if separated is rows else data[: self._start] + separated)
 
     def points(self) -> tuple[Points, list[int]]:
         """Return the (n, 3) points, and the indices of the three columns that hold them."""

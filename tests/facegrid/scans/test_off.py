@@ -19,6 +19,7 @@ POINTS = np.random.default_rng(0).normal(size=(30, 3))
     [
         "# scan\nCOFF 4 1 0\n" + SQUARE.replace("\n", " 9 9 9 255\n") + "4 0 1 2 3 255 0 0\n",
         "NOFF # normals\n\n4 2\n" + SQUARE.replace("\n", " 0 0 1\n\n") + "# faces\n3 0 1 2 .5 .5 .5\n3 0 2 3# last",
+        "\ufeffOFF\r\n4 1 0\r\n" + SQUARE.replace("1", "1,0") + "4 0 1 2 3",
         "OFF4 1 0\n" + SQUARE + "4 0 1 2 3",  # as in ModelNet
         f"OFF\n4 2 5\n{SQUARE}4 0 1 2 3\n2 0 1\n".replace("\n", "\r"),
     ],
@@ -47,12 +48,12 @@ def test_without_faces_it_is_a_cloud():
     ("counts", "rest", "cause"),
     [
         ("5 0", "", "cut short: 4 vertices of 5"),
-        ("5 0", "1 2\n3", "damaged"),
+        ("5 0", "1 2\n3", "line 6 is '1 2', not a vertex"),
         ("4 2", "3 0 1 2\n", "cut short: 1 faces of 2"),
-        ("4 1", "3 0 1\n2\n", "damaged"),
-        ("4 1", "3 0 1 -1\n", "damaged"),
-        ("4 1", "2000000000 0 1 2", "damaged"),
-        ("4 1", "3 0 1 4\n", "damaged"),
+        ("4 1", "3 0 1\n2\n", "line 6 is '3 0 1', not a face"),
+        ("4 1", "3 0 1 -1\n", "not a face"),
+        ("4 1", "2000000000 0 1 2", "not a face"),
+        ("4 1", "3 0 1 4\n", "not among its 4 vertices"),
     ],
 )
 def test_damage_is_refused(counts, rest, cause):

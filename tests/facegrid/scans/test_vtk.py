@@ -3,6 +3,7 @@ import pytest
 
 from facegrid.errors import ScanError
 from facegrid.scans.read import decode_scan
+from facegrid.scans.vtk_triangles import read_triangles
 from tests.facegrid.scans.writers import as_cloud, bump, vtk
 
 POINTS = as_cloud(bump())[:6]
@@ -51,3 +52,20 @@ def test_an_unstructured_grid_of_triangles():
 def test_refusals(data, cause):
     with pytest.raises(ScanError, match=cause):
         decode_scan(data, "a.vtk")
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("version", [3, 5])
+@pytest.mark.parametrize(
+    ("cells", "is_quick"),
+    [([[0, 1, 2], [1, 1, 2], [3, 4, 5]], True), ([], True), ([[0, 1], [2, 3, 4, 5], [0, 1, 2]], False)],
+)
+def test_the_quick_reader_agrees_with_polyxios(monkeypatch, binary, version, cells, is_quick):
+    metadata = b"METADATA\nINFORMATION 0\n\nPOLYGONS"
+    data = vtk(POINTS, cells, binary=binary, version=version).replace(b"POLYGONS", metadata)
+    assert (read_triangles(data, is_binary=binary) is not None) == is_quick
+    quick = decode_scan(data, "a.vtk")
+    monkeypatch.setattr("facegrid.scans.vtk.read_triangles", lambda *_, **__: None)
+    general = decode_scan(data, "a.vtk")
+    np.testing.assert_array_equal(quick.points, general.points, strict=True)
+    np.testing.assert_array_equal(quick.triangles, general.triangles, strict=True)
