@@ -26,6 +26,7 @@ from facegrid.databases.raw_tables import (
 from facegrid.databases.tables import column_name
 from facegrid.errors import InputError
 from facegrid.evaluation.files.numbers import has_decimal_commas, is_failure, is_fraction, is_number, to_number
+from facegrid.evaluation.files.regular_text import read_regular_text
 from facegrid.evaluation.files.table_tops import SAMPLE_COLUMNS, TableTop, data_cells, examine_top
 from facegrid.unpacking import check_growth
 
@@ -153,6 +154,8 @@ class ScoreTable:
         Raises:
             InputError: with the line, if a score is not a number or a row has too few or too many cells.
         """
+        if not decimal_comma and (regular := self._read_regular(score_columns, name_columns)):
+            return regular
         scores = []
         numbering: dict[int, dict[str, int]] = {column: defaultdict(count().__next__) for column in name_columns}
         codes: dict[int, list[Array]] = {column: [] for column in name_columns}
@@ -168,6 +171,19 @@ class ScoreTable:
             raise InputError(f"{self.path} holds no scores.")
         names = {k: self._name_column(list(numbering[k]), np.concatenate(codes[k])) for k in numbering}
         return np.concatenate(scores), names
+
+    def _read_regular(
+        self, score_columns: Sequence[int], name_columns: Sequence[int]
+    ) -> tuple[Array, dict[int, NameColumn]] | None:
+        """The result of `read` for regular text of which every column is wanted, or else None."""
+        if self.raw.sheet or sorted([*score_columns, *set(name_columns)]) != list(range(self.top.width)):
+            return None
+        found = read_regular_text(_opener(self.path), self.raw.separator, self.top.start, name_columns)
+        if not found or found[0].shape[1] != self.top.width:
+            return None
+        numbers, cells = found
+        names = {k: self._name_column(cells[k], numbers[:, k].astype(np.int32)) for k in cells}
+        return numbers.take(score_columns, axis=1), names
 
     def _batches(self) -> Iterator[tuple[int, list[Row]]]:
         rows = islice(self.raw.rows(), self.top.start, None)
