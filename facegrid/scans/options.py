@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from facegrid.fields import FrozenSettings
 
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 _EXCLUDES = {
@@ -27,7 +29,7 @@ Length = Annotated[float, Field(gt=0)]
 Intrinsics = Annotated[tuple[Length, Length, float, float], BeforeValidator(_split)]
 
 
-class ScanOptions(BaseModel):
+class ScanOptions(FrozenSettings):
     """What the user states about scan files. A unit or axes that are left as None are found from the face.
 
     Attributes:
@@ -40,7 +42,7 @@ class ScanOptions(BaseModel):
             where the values are distances. By default the same as `pixel_size`.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     unit: Unit | None = None
     scale: Length | None = None

@@ -1,6 +1,6 @@
 import pytest
 
-from facegrid import InputError, Matcher, Method, preset
+from facegrid import InputError, Matcher, Method, ScanOptions, preset
 from facegrid.evaluation.settings import CustomProtocol, Scoring
 from facegrid.methods.interpose import AreaWeights
 from facegrid.methods.stages import STAGE_CLASSES
@@ -15,6 +15,10 @@ from facegrid.methods.subspace import Lda
         (lambda: AreaWeights(ears=1), "AreaWeights.ears: there is no such setting"),
         (lambda: Scoring(far=[]), "Scoring.far: it must not be empty"),
         (lambda: CustomProtocol(name=""), "CustomProtocol.name: it must not be empty"),
+        (lambda: ScanOptions(unit="yard"), "ScanOptions.unit: it must be 'mm', 'cm' or 'm'"),
+        (lambda: ScanOptions(intrinsics=(1, 2)), "ScanOptions.intrinsics: it has too few values"),
+        (lambda: ScanOptions(intrinsics=(1, 2, 3, 4, 5)), "ScanOptions.intrinsics: it has too many values"),
+        (lambda: ScanOptions(unit="m", scale=2), "ScanOptions: give --unit or --scale, not both"),
         (lambda: Method(), "Method.preprocess: this setting is required"),
         (lambda: Method(**dict(preset("mosaic")) | {"fit": Lda()}), "Method.fit: it is not of the right kind"),
         (

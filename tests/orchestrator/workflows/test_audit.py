@@ -13,6 +13,7 @@ from facegrid.geometry.rigid import from_angles
 from facegrid.recognition.calibration import Calibration
 from facegrid.simulation import write_database
 from orchestrator import Gallery
+from orchestrator.workflows.audit import AuditJob
 from storage.keys import digest_bytes
 from tests.facegrid.networks.small_networks import write_network
 from tests.orchestrator.test_manuals import examples, run
@@ -166,3 +167,10 @@ def test_the_examples_in_the_manual(lab):
     assert "Scans with a wrong label: 0" in printed
     assert "6 scans show 3 people" in printed
     assert run(lab, sys.executable, "-c", *examples("audit.md", "python")) == "[] [] []\n[0 0 1 1 2 2]\n"
+
+
+def test_a_stored_audit_from_before_merges_were_graded_opens_with_its_merges_made():
+    empty = {name: [] for name in ("mislabelled", "splits", "duplicates", "leaks", "copies")}
+    stored = empty | {"merges": [["a", "b", 9.0, 2, 1, "0.npy", "2.npy"]], "corrections": {"2": "a"}, "threshold": 3.0}
+    (merge,) = AuditJob.model_construct().summary({"audit": stored, "rows": [0, 1, 2]})["merges"]
+    assert (merge["other"], merge["sure"]) == ("b", True)
