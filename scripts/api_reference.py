@@ -53,7 +53,8 @@ def _entry(name: str, value: Any) -> Iterator[str]:
     yield _markdown(value)
     for member_name, member in vars(value).items() if inspect.isclass(value) else ():
         function = _function_of(member)
-        if function and function.__doc__ and not member_name.startswith("_"):
+        # pydantic adds model_post_init to a class that has private attributes
+        if function and function.__doc__ and not member_name.startswith(("_", "model_post_init")):
             yield f"#### {value.__name__}.{member_name}\n"
             if not isinstance(member, property | cached_property):
                 yield _signature(function)

@@ -101,7 +101,7 @@ class Network:
             import onnx
             import onnxruntime
         except ImportError as error:
-            raise InputError("running a network needs two more packages: pip install 'facegrid[onnx]'") from error
+            raise InputError("running a network needs two more packages: pip install onnx onnxruntime") from error
         try:
             model = onnx.load_model_from_string(self.data)
         except Exception as error:  # protobuf's DecodeError

@@ -1,12 +1,13 @@
-"""Each folder of stores/ was written in that format, from the toy scans. Later versions must still open it.
+"""Each folder of stores/ was written by that release, from the toy scans. Later versions must still open it.
 
-A new format gets a new folder, from `PYTHONPATH=.:tests/cluster/plugin python THIS_FILE FOLDER`.
+A new release gets a new folder, from `PYTHONPATH=.:tests/cluster/plugin python THIS_FILE FOLDER`.
 """
 
 import shutil
 import sys
 from contextlib import closing
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,13 +17,21 @@ from toy_method import write_database
 from orchestrator.jobs.status import read_status
 from orchestrator.scans.catalogue import Catalogue
 from orchestrator.scans.named import load_database, save_database
-from storage.objects import FORMAT_VERSION
+from storage.objects import FORMAT_VERSION, MAGIC
 from tests.cluster.lab import Lab
 
+RELEASES = sorted((Path(__file__).parent / "stores").iterdir())
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_released_store_still_opens(lab, version):
-    shutil.copytree(Path(__file__).parent / f"stores/{version}", lab.folder / "store")
+
+def test_each_format_and_the_present_release_have_a_store():
+    records = [(release / "databases/toy").read_bytes() for release in RELEASES]
+    assert {record[len(MAGIC)] for record in records} == set(range(1, FORMAT_VERSION + 1))
+    assert version("facegrid") in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_a_released_store_still_opens(lab, release):
+    shutil.copytree(release, lab.folder / "store")
     assert lab.json("databases", "list") == [{"name": "toy", "scans": 16, "subjects": 4, "training_scans": 8}]
     (job,) = lab.json("jobs")
     stored = lab.json("results", job["id"])

@@ -1,9 +1,10 @@
 """Galleries hold what earlier versions of the stages made. While those are said to serve, they must match today's.
 
-released_templates.npz is from release 0.1.0, by running this file as a script. released_model.npz is the shipped
-model of 0.1.0 and 0.2.0, without the covariances and the digests that only training used.
+released/templates-VERSION.npz is from that release, by running this file as a script. released/model-0.1.0.npz is the
+shipped model of 0.1.0 and 0.2.0, without the covariances and the digests that only training used.
 """
 
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,14 @@ from facegrid.simulation import simulate_scan
 from orchestrator import Gallery
 from tests.facegrid.defects import blurred, child_sized
 
-RECORD = Path(__file__).with_name("released_templates.npz")
-MODEL = Model.load(Path(__file__).with_name("released_model.npz"))
+RELEASED = Path(__file__).with_name("released")
+RECORD = RELEASED / "templates-0.1.0.npz"
+MODEL = Model.load(RELEASED / "model-0.1.0.npz")
 SCANS = [simulate_scan(subject, yaw_deg=yaw)[0] for subject, yaw in [(0, 0), (1, 0), (2, 45)]]
 
 
-def shipped_templates():
-    templates = [MODEL.template(scan).arrays for scan in SCANS]
+def templates_by(model):
+    templates = [model.template(scan).arrays for scan in SCANS]
     return {name: np.concatenate([each[name] for each in templates]) for name in templates[0]}
 
 
@@ -32,9 +34,18 @@ def sift_features():
 
 
 def test_the_shipped_models_old_templates_score_as_new_ones_do():
-    match, new = MODEL.method.match, shipped_templates()
+    match, new = MODEL.method.match, templates_by(MODEL)
     with np.load(RECORD) as old:
         assert np.abs(match.score(new, {name: old[name] for name in new}) - match.score(new, new)).max() < 0.03
+
+
+def test_the_templates_of_0_3_0_score_as_new_ones_do():
+    model = Model.load()
+    match, new = model.method.match, templates_by(model)
+    with np.load(RELEASED / "templates-0.3.0.npz") as old:
+        assert old["model"] == model.id, "keep the shipped model of 0.3.0 in released/, and load it here"
+        scores = match.score(new, {name: old[name] for name in new})
+    np.testing.assert_allclose(scores, match.score(new, new), rtol=0.05, atol=1)
 
 
 @pytest.mark.parametrize("defect", [blurred, child_sized])
@@ -68,4 +79,5 @@ def test_old_sift_features_differ_far_less_than_people_do():
 
 
 if __name__ == "__main__":
-    np.savez_compressed(RECORD, **shipped_templates(), sift=sift_features())
+    shipped = Model.load()
+    np.savez_compressed(RELEASED / f"templates-{version('facegrid')}.npz", **templates_by(shipped), model=shipped.id)
