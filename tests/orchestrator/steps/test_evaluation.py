@@ -294,7 +294,7 @@ def test_fusion_is_not_misled_by_a_method_that_has_memorised_its_training_scans(
     assert results["fusion"]["failure_to_acquire"] == 0 and np.isfinite(saved(tmp_path, "fusion")[3]).all()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0", "0.3.0"])
 def test_a_released_job_still_gives_its_report_and_its_export(tmp_path, version):
     store = FolderStore(shutil.copytree(Path(__file__).parents[1] / f"stores/{version}", tmp_path / "store"))
     (outcome,) = store.entries("job-outcomes")
