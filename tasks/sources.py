@@ -10,12 +10,13 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import numpy as np
+from pydantic import BeforeValidator, PlainSerializer
 
 from facegrid.databases.captures import read_capture
-from facegrid.databases.file_options import NO_FILE_OPTIONS, FileOptions
+from facegrid.databases.file_options import NO_FILE_OPTIONS, FileOptions, file_options_from
 from facegrid.errors import ScanError
 from facegrid.methods.stages import Stage, uses_colour
 from facegrid.scans.coloured_surfaces import Colour
@@ -39,6 +40,13 @@ _SMALL_SCAN_BYTES = 4 << 20
 _ONE_ETAG = re.compile(r'[^\s"*,]+')  # a wildcard or a list would match an object that the sender does not know
 _LENGTH = struct.Struct("<Q")  # precedes each file in the bytes of a scan that has several
 
+# In a task's message, a file's options are one text. It is usually empty, which makes the message a third as long.
+_ShortOptions: TypeAlias = Annotated[
+    FileOptions,
+    PlainSerializer(FileOptions.as_text, when_used="json"),
+    BeforeValidator(lambda given: file_options_from(given) if isinstance(given, str) else given),
+]
+
 
 class ScanFile(NamedTuple):
     """One scan, as a task needs it. For a capture of several files, the fields describe the first file.
@@ -60,7 +68,7 @@ class ScanFile(NamedTuple):
     suffix: str
     origin: str
     landmarks: dict[str, tuple[float, float, float]]
-    options: FileOptions = NO_FILE_OPTIONS
+    options: _ShortOptions = NO_FILE_OPTIONS
     later_files: tuple["ScanFile", ...] = ()
     colour_files: tuple["ScanFile", ...] = ()
 

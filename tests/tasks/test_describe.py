@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from toy_method import TOY, ToyDescriber, ToyFitter, Trick, write_scan
 
+from facegrid.databases.file_options import FileOptions
 from facegrid.scans.options import ScanOptions
 from storage.folder import FolderStore
 from storage.keys import digest_file
@@ -34,6 +37,13 @@ def test_a_key_covers_all_that_changes_the_features(monkeypatch):
 
 def test_a_key_owes_nothing_to_a_scans_name_or_place():
     assert task(SCAN._replace(name="../../b.obj", origin="/b.obj")).outputs() == task().outputs()
+
+
+def test_a_files_own_options_travel_whole_and_take_no_room_where_there_are_none():
+    own = FileOptions(listed=ScanOptions(unit="cm"), default=ScanOptions(intrinsics=(580, 580.5, 320, 240)))
+    scan = SCAN._replace(options=own, later_files=(SCAN, SCAN._replace(options=own)))
+    assert Task.from_message(json.loads(json.dumps(task(scan).to_message()))).scans == [scan]
+    assert len(json.dumps(task().to_message()["fields"]["scans"])) < 100
 
 
 def test_only_tasks_are_made_from_messages():
