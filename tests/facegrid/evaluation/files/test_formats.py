@@ -142,7 +142,7 @@ def test_a_big_endian_matrix_of_distances(tmp_path):
         ("1 0.5\n2 0.7\n", "--genuine-label"),
         ("a b c\nd e 1\n", "does not say which pairs are genuine"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR 1", "is not text"),
-        (gzip.compress(FOUR_COLUMNS.encode())[:-9], "damaged or cut short"),
+        (gzip.compress(FOUR_COLUMNS.encode(), mtime=0)[:-9], "damaged or cut short"),
         ('a,a,p,0.5\nb,a,p,0.1\nb,"a,p,0.1\nb,b,p,0.7\n', "row 3: a quotation mark"),
         ("a;a;p;0,5\nb;a;p;0.1\n", "line 2: '0.1' does not have the decimal comma"),
         (b"PK\3\4 and no more", "not a NumPy .npz file"),
